@@ -22,7 +22,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/*.cpp)
 Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_include_directories(_core PRIVATE csrc)
 target_link_libraries(_core PRIVATE pybind11::headers Threads::Threads)
-# No -march: support/simd.hpp picks the instruction set at run time.
+# No -march: core/simd.hpp picks the instruction set at run time.
 # No -ffast-math: the checker's rounding analysis assumes IEEE arithmetic.
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -Wno-psabi -fno-math-errno
                                      $<$<BOOL:${SBMCERT_WERROR}>:-Werror>)

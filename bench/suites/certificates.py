@@ -23,8 +23,8 @@ import sbmcert
 from bench import peers
 from bench.harness import Bench, measure
 from sbmcert import _core
-from sbmcert.ladder import certificate_holds
 from sbmcert.models import build_model
+from sbmcert.search.ladder import certificate_holds
 
 MANY = {
     "three clusters, a = 12": ("multisection", {"a": 12, "clusters": 3}),

@@ -31,8 +31,8 @@ import sbmcert
 from bench.harness import Bench, measure
 from bench.report import rounded
 from bench.suites.optima import density
+from sbmcert.bounds.sdp.plain import Descent
 from sbmcert.models import build_model
-from sbmcert.sdp.plain import Descent
 
 PUBLISHED = {"G11": 629.1648, "G14": 3191.57, "G22": 14135.95, "G55": 11039.46}
 TOLERANCE = 1e-4
@@ -169,7 +169,7 @@ def race_pymanopt(bench, n, ranks):
 
 
 def race_scs(bench, n):
-    import_module("sbmcert.sdp.reference")
+    import_module("sbmcert.bounds.sdp.reference")
     _, ours = random_problem(n)
     theirs = partial(ours, solver="scs", time_limit=30)
     peers = {"SCS, eps 1e-5": theirs, "SCS, eps 1e-4": partial(theirs, tolerance=10 * TOLERANCE)}

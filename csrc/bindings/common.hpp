@@ -10,8 +10,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "graph/graph.hpp"
-#include "support/sums.hpp"
+#include "core/graph.hpp"
+#include "core/sums.hpp"
 
 namespace sbmcert::bindings {
 
@@ -78,8 +78,8 @@ void bind_experiments(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_checker(py::module_& module);
 void bind_sdp(py::module_& module);
-void bind_certificates(py::module_& module);
-void bind_ml(py::module_& module);
+void bind_closed_forms(py::module_& module);
+void bind_heuristics(py::module_& module);
 void bind_io(py::module_& module);
 
 }  // namespace sbmcert::bindings

@@ -1,8 +1,8 @@
-#include "graph/graph.hpp"
+#include "core/graph.hpp"
 
 #include "bindings/common.hpp"
-#include "graph/counts.hpp"
-#include "graph/multiply.hpp"
+#include "core/counts.hpp"
+#include "core/multiply.hpp"
 
 namespace sbmcert::bindings {
 namespace {

@@ -1,7 +1,7 @@
 #include <string>
 
 #include "bindings/common.hpp"
-#include "graph/build.hpp"
+#include "core/build.hpp"
 #include "io/names.hpp"
 #include "io/rows.hpp"
 

@@ -1,6 +1,6 @@
 #include "bindings/common.hpp"
-#include "support/parallel.hpp"
-#include "support/sums.hpp"
+#include "core/parallel.hpp"
+#include "core/sums.hpp"
 
 PYBIND11_MODULE(_core, module) {
   using namespace sbmcert;
@@ -23,8 +23,8 @@ PYBIND11_MODULE(_core, module) {
   bind_graph(module);
   bind_checker(module);
   bind_sdp(module);
-  bind_certificates(module);
-  bind_ml(module);
+  bind_closed_forms(module);
+  bind_heuristics(module);
   bind_experiments(module);
   bind_io(module);
 }

@@ -1,7 +1,7 @@
 #include "bindings/common.hpp"
-#include "sdp/minimize.hpp"
-#include "sdp/repair.hpp"
-#include "sdp/separate.hpp"
+#include "bounds/minimize.hpp"
+#include "bounds/repair.hpp"
+#include "bounds/separate.hpp"
 
 namespace sbmcert::bindings {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
-#include "graph/multiply.hpp"
-#include "support/sums.hpp"
+#include "core/multiply.hpp"
+#include "core/sums.hpp"
 
 namespace sbmcert {
 namespace {

@@ -9,9 +9,9 @@
 
 #include <vector>
 
-#include "graph/counts.hpp"
-#include "graph/graph.hpp"
-#include "support/lanes.hpp"
+#include "core/counts.hpp"
+#include "core/graph.hpp"
+#include "core/lanes.hpp"
 
 namespace sbmcert {
 

@@ -12,8 +12,8 @@
 #include <limits>
 
 #include "checker/operator.hpp"
-#include "graph/multiply.hpp"
-#include "support/random.hpp"
+#include "core/multiply.hpp"
+#include "core/random.hpp"
 
 namespace sbmcert {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "support/random.hpp"
+#include "core/random.hpp"
 
 namespace sbmcert {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "graph/graph.hpp"
+#include "core/graph.hpp"
 
 namespace sbmcert {
 

@@ -9,9 +9,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "support/parallel.hpp"
-#include "support/random.hpp"
-#include "support/simd.hpp"
+#include "core/parallel.hpp"
+#include "core/random.hpp"
+#include "core/simd.hpp"
 
 namespace sbmcert {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/buffer.hpp"
+#include "core/buffer.hpp"
 
 namespace sbmcert {
 

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "support/simd.hpp"
+#include "core/simd.hpp"
 
 namespace sbmcert {
 

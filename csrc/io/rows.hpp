@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "graph/build.hpp"
+#include "core/build.hpp"
 
 namespace sbmcert {
 

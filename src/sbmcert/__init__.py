@@ -4,38 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sbmcert.certification import certify as certify
-    from sbmcert.comparison import compare as compare
-    from sbmcert.errors import CertificateError as CertificateError
-    from sbmcert.errors import InputError as InputError
+    from sbmcert.api.certify import certify as certify
+    from sbmcert.api.compare import compare as compare
+    from sbmcert.api.recover import recover as recover
+    from sbmcert.api.sdp import solve_sdp as solve_sdp
+    from sbmcert.api.verify import verify as verify
+    from sbmcert.core.errors import CertificateError as CertificateError
+    from sbmcert.core.errors import InputError as InputError
+    from sbmcert.core.graph import Graph as Graph
     from sbmcert.experiments.plotting import plot as plot
     from sbmcert.experiments.sampling import sample as sample
     from sbmcert.experiments.sweeping import sweep as sweep
     from sbmcert.experiments.table import read_sweep as read_sweep
-    from sbmcert.graph import Graph as Graph
     from sbmcert.io import as_graph as as_graph
     from sbmcert.io import read_graph as read_graph
-    from sbmcert.recovery import recover as recover
-    from sbmcert.result import Result as Result
-    from sbmcert.sdp.solve import solve_sdp as solve_sdp
-    from sbmcert.verification import verify as verify
+    from sbmcert.results.result import Result as Result
 
 # Names load on first use, so that `sbmcert --help` imports nothing heavy.
 _HOMES = {
-    "CertificateError": "errors",
-    "Graph": "graph",
-    "InputError": "errors",
-    "Result": "result",
+    "CertificateError": "core.errors",
+    "Graph": "core.graph",
+    "InputError": "core.errors",
+    "Result": "results.result",
     "as_graph": "io",
-    "compare": "comparison",
-    "recover": "recovery",
+    "compare": "api.compare",
+    "recover": "api.recover",
     "read_graph": "io",
-    "certify": "certification",
+    "certify": "api.certify",
     "plot": "experiments.plotting",
     "read_sweep": "experiments.table",
     "sample": "experiments.sampling",
-    "solve_sdp": "sdp.solve",
-    "verify": "verification",
+    "solve_sdp": "api.sdp",
+    "verify": "api.verify",
     "sweep": "experiments.sweeping",
 }
 _MODULES = ("ml", "theory")

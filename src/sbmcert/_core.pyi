@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmcert.arrays import Floats, Indices
+from sbmcert.core.arrays import Floats, Indices
 from sbmcert.models import Model
 
 # csrc/support

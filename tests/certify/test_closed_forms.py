@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import sbmcert
-from sbmcert.ladder import certificate_holds
 from sbmcert.models import build_model
+from sbmcert.search.ladder import certificate_holds
 
 
 def planted(model, seed=0, n=120, a=20, **options):
@@ -86,7 +86,7 @@ def test_lemma_10(model, sizes):
     ],
 )
 def test_a_tuned_certificate_has_its_null_vectors_its_signs_and_its_spectrum(model, options):
-    from sbmcert.certificates.attempt import Attempt
+    from sbmcert.bounds.closed_forms.attempt import Attempt
     from sbmcert.checker.bounds import Checker
     from sbmcert.checker.slack import Slack
 

@@ -11,8 +11,8 @@ from brute_force import OUT, objective, random_problem
 
 import sbmcert
 from sbmcert.cli import COMMANDS, main
+from sbmcert.core.options import MODEL_NAMES
 from sbmcert.models import MODELS
-from sbmcert.options import MODEL_NAMES
 
 TRIANGLES = "ann bo\nbo cy\nann cy\ncy di\ndi ed\ned flo\ndi flo\n"
 

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import sbmcert
-from sbmcert import runtime
-from sbmcert.effort import Effort
+from sbmcert.core import runtime
+from sbmcert.search.effort import Effort
 
 
 def test_the_answer_is_the_same_for_any_number_of_threads():

@@ -6,7 +6,7 @@ import pytest
 from brute_force import WEIGHTS, objective, random_problem, scores
 
 import sbmcert
-from sbmcert.options import MODEL_NAMES
+from sbmcert.core.options import MODEL_NAMES
 
 EFFORTS = [
     {"effort": "paper"},
@@ -108,8 +108,8 @@ def test_branch_and_bound_agrees_with_enumeration_on_larger_graphs(model):
 
 @pytest.mark.parametrize("model", MODEL_NAMES)
 def test_the_tree_alone_finds_the_optimum_when_the_heuristics_find_nothing(model, monkeypatch):
-    from sbmcert.branch import tighten
-    from sbmcert.standing import Standing
+    from sbmcert.search import node as tighten
+    from sbmcert.search.incumbent import Standing
 
     monkeypatch.setattr(Standing, "search", lambda *_, **__: False)
     monkeypatch.setattr(tighten.Tightening, "_round", lambda _: None)

@@ -7,17 +7,17 @@ import pytest
 from brute_force import OUT, random_problem, scores
 
 import sbmcert
-from sbmcert.branch.reduce import reduce
+from sbmcert.bounds.sdp.pool import decision_cuts
 from sbmcert.checker.bounds import FAILURE_PROBABILITY, Checker
 from sbmcert.checker.cuts import COEFFICIENTS, FIRST, SECOND, Cuts, Kind, limits
 from sbmcert.checker.dual import Blocks, DualPoint
 from sbmcert.checker.reductions import Components, Followers
 from sbmcert.checker.slack import Slack
 from sbmcert.checker.verdict import edgewise_bound
+from sbmcert.core.options import MODEL_NAMES
 from sbmcert.io import as_partition
 from sbmcert.models import build_model
-from sbmcert.options import MODEL_NAMES
-from sbmcert.sdp.pool import decision_cuts
+from sbmcert.search.reduce import reduce
 
 
 def problem(name, seed, weights="real", n=6):

@@ -17,9 +17,9 @@ from brute_force import scores
 
 import sbmcert
 from sbmcert.cli import main
+from sbmcert.core.partition import Partition
 from sbmcert.experiments.table import open_ledger
 from sbmcert.experiments.trial import misclassified
-from sbmcert.partition import Partition
 
 sweep = partial(sbmcert.sweep, progress=False, threads=2)
 SMALL = {"n": 100, "a": [4, 8], "b": 1, "trials": 5}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from sbmcert import _core
-from sbmcert.graph import Graph
-from sbmcert.runtime import ThreadLimit
+from sbmcert.core.graph import Graph
+from sbmcert.core.runtime import ThreadLimit
 
 MERGE = {None: max, "max": max, "sum": sum, "mean": lambda weights: sum(weights) / len(weights)}
 

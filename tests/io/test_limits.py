@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sbmcert import _core, read_graph
-from sbmcert.errors import TooLargeError
+from sbmcert.core.errors import TooLargeError
 
 CAPPED = """
 import resource, sys

@@ -6,7 +6,7 @@ import pytest
 from brute_force import random_problem, scores
 
 import sbmcert
-from sbmcert.options import MODEL_NAMES
+from sbmcert.core.options import MODEL_NAMES
 
 
 def as_in_the_paper(a, model, sizes=(), clusters=2, penalty=0, inlier_penalty=0, resolution=1):

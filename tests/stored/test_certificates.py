@@ -9,7 +9,7 @@ import pytest
 from brute_force import random_problem
 
 import sbmcert
-from sbmcert.options import MODEL_NAMES
+from sbmcert.core.options import MODEL_NAMES
 
 EFFORTS = [{"effort": "paper"}, {"effort": "dual"}, {"effort": "cuts"}, {"exhaustive": False}, {}]
 FORMAT_1 = Path(__file__).parent / "format_1"

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import least
 from sbmcert.checker import cholesky
 from sbmcert.checker.slack import Slack
-from sbmcert.partition import Partition
+from sbmcert.core.arrays import least
+from sbmcert.core.partition import Partition
 
 FAILURE_PROBABILITY = 1e-12
 

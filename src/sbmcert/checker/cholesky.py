@@ -11,8 +11,8 @@ import time
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import ROUNDOFF, Floats
-from sbmcert.runtime import require_memory
+from sbmcert.core.arrays import ROUNDOFF, Floats
+from sbmcert.core.runtime import require_memory
 
 _PANEL = 1536
 

@@ -7,8 +7,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from sbmcert.arrays import Floats, Indices
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.arrays import Floats, Indices
 
 
 class Kind(IntEnum):

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from sbmcert.arrays import Floats
 from sbmcert.checker.cuts import Cuts
-from sbmcert.partition import Partition
+from sbmcert.core.arrays import Floats
+from sbmcert.core.partition import Partition
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""Proof by evaluating every competitor, in integer arithmetic. See csrc/ml/exhaustive.hpp."""
+"""Proof by evaluating every competitor, in integer arithmetic. See csrc/checker/exhaustive.hpp."""
 
 import math
 from collections import Counter
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from sbmcert import _core
+from sbmcert.core.partition import Partition
 from sbmcert.models import Model
-from sbmcert.partition import Partition
 
 # The kernel holds a dense matrix, and recurses once for each vertex.
 MOST_VERTICES = 2048

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sbmcert.arrays import ROUNDOFF, Indices
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.arrays import ROUNDOFF, Indices
 
 
 def applies_to(relaxation: Relaxation) -> bool:

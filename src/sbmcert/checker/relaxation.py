@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import ROUNDOFF, Floats, Indices
-from sbmcert.graph import Graph
-from sbmcert.partition import OUTLIER, Partition
+from sbmcert.core.arrays import ROUNDOFF, Floats, Indices
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import OUTLIER, Partition
 
 if TYPE_CHECKING:
     from sbmcert.models.base import Model

@@ -10,11 +10,11 @@ import math
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import ROUNDOFF, Floats
 from sbmcert.checker.cuts import Cuts, limits
 from sbmcert.checker.dual import DualPoint
 from sbmcert.checker.relaxation import Relaxation
-from sbmcert.lazy import cached_property
+from sbmcert.core.arrays import ROUNDOFF, Floats
+from sbmcert.core.lazy import cached_property
 
 
 class Slack:

@@ -7,8 +7,8 @@ from fractions import Fraction
 from sbmcert import _core
 from sbmcert.checker.bounds import Bound
 from sbmcert.checker.exhaustive import Enumeration
+from sbmcert.core.partition import Partition
 from sbmcert.models import Model
-from sbmcert.partition import Partition
 
 
 @dataclass

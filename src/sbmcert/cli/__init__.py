@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 
 COMMANDS = {
     "certify": "judge a given partition: optimal, suboptimal or undecided",

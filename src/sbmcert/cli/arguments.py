@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from sbmcert.options import MODEL_NAMES, RUNGS
+from sbmcert.core.options import MODEL_NAMES, RUNGS
 
 
 def whole_numbers(text: str) -> list[int]:

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.certification import Options, certify
+    from sbmcert.api.certify import Options, certify
 
     names = Options.__optional_keys__ | {"save_better", "save_certificate"}
     result = certify(arguments.graph, arguments.labels, **given(arguments, names))

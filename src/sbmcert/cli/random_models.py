@@ -3,7 +3,7 @@
 import argparse
 
 from sbmcert.cli.arguments import whole_numbers
-from sbmcert.families import FAMILIES
+from sbmcert.core.families import FAMILIES
 
 PARAMETERS = {
     "n": "the number of vertices",

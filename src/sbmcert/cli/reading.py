@@ -2,7 +2,7 @@
 
 import argparse
 
-from sbmcert.options import DECIMALS, DUPLICATES, FORMATS
+from sbmcert.core.options import DECIMALS, DUPLICATES, FORMATS
 
 
 def add_read_options(parser: argparse.ArgumentParser) -> None:

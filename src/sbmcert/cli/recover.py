@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.certification import Options
-    from sbmcert.recovery import recover
+    from sbmcert.api.certify import Options
+    from sbmcert.api.recover import recover
 
     names = Options.__optional_keys__ | {"output", "save_certificate"}
     print_result(recover(arguments.graph, **given(arguments, names)), arguments)

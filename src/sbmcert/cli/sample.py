@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sbmcert.cli.arguments import given
 from sbmcert.cli.random_models import SETTING_OPTIONS, add_setting_options
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

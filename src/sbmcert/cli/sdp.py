@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.certification import Options
-    from sbmcert.sdp.solve import solve_sdp
+    from sbmcert.api.certify import Options
+    from sbmcert.api.sdp import solve_sdp
 
     options = given(arguments, Options.__optional_keys__ | {"solver", "tolerance", "output"})
     print_result(solve_sdp(arguments.graph, arguments.labels, **options), arguments)

@@ -5,8 +5,8 @@ from typing import Any
 
 from sbmcert.cli.arguments import given, whole_numbers
 from sbmcert.cli.random_models import PARAMETERS, add_model_choice, numbers
+from sbmcert.core.options import RUNGS
 from sbmcert.experiments.checks import CHECKS, QUICK_CHECKS
-from sbmcert.options import RUNGS
 
 _GRID = {**PARAMETERS, "signal": "in place of --a: the theorem's exponent, with the threshold at 1"}
 _OPTIONS = "trials checks penalty inlier_penalty effort time_limit seed threads scheduler"

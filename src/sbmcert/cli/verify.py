@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sbmcert.api.verify import verify
     from sbmcert.io import ReadOptions
-    from sbmcert.verification import verify
 
     options = given(arguments, ReadOptions.__optional_keys__ | {"deterministic", "threads"})
     print_result(verify(arguments.graph, arguments.certificate, **options), arguments)

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert.effort import Effort
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.experiments.checks import CHECKS
 from sbmcert.experiments.sampling import LARGEST_SEED
+from sbmcert.search.effort import Effort
 from sbmcert.theory import general_slack, tau
 from sbmcert.theory.conditions import conditions_of
 from sbmcert.theory.setting import Setting, listed, make_setting, real_number, whole_number

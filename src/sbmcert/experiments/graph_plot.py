@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from sbmcert.arrays import Floats
+from sbmcert.core.arrays import Floats
+from sbmcert.core.partition import Partition
 from sbmcert.io.text import plain
-from sbmcert.partition import Partition
 
 _MOST_PIXELS = 400
 _MOST_NAMED_CLUSTERS = 24

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sbmcert
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.experiments.sampling import Sample
 from sbmcert.experiments.table import Table, read_sweep
 from sbmcert.io.files import PathName, check_output, replacing

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sbmcert import _core
-from sbmcert.graph import ByVertex, Graph
-from sbmcert.partition import Partition
-from sbmcert.runtime import ThreadLimit, require_memory
+from sbmcert.core.graph import ByVertex, Graph
+from sbmcert.core.partition import Partition
+from sbmcert.core.runtime import ThreadLimit, require_memory
 from sbmcert.theory.setting import Setting, make_setting, whole_number
 
 LARGEST_SEED = 2**64 - 1

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from sbmcert.arrays import Floats
-from sbmcert.errors import InputError
+from sbmcert.core.arrays import Floats
+from sbmcert.core.errors import InputError
 from sbmcert.experiments.checks import OUTCOMES
 from sbmcert.experiments.table import Row, Table, grouped, values_of
 from sbmcert.theory.conditions import Condition, conditions_of

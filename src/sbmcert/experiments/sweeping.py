@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from sbmcert import _core
+from sbmcert.core.runtime import ThreadLimit, memory_budget, require_memory
 from sbmcert.experiments.checks import QUICK_CHECKS
 from sbmcert.experiments.design import Experiment, Protocol, design
 from sbmcert.experiments.sampling import bytes_to_draw
@@ -18,7 +19,6 @@ from sbmcert.experiments.table import FORMAT, Ledger, Row, Table, make_row, open
 from sbmcert.experiments.trial import run_trials
 from sbmcert.experiments.workers import dask_workers, local_workers
 from sbmcert.io.files import PathName
-from sbmcert.runtime import ThreadLimit, memory_budget, require_memory
 from sbmcert.theory.conditions import signal_of
 from sbmcert.theory.setting import whole_number
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.experiments.checks import CHECKS, OUTCOMES
 from sbmcert.io.files import PathName, check_output, replacing
 from sbmcert.io.text import plain

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from sbmcert.checker.exhaustive import estimated_seconds, search_all
-from sbmcert.effort import Effort
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
+from sbmcert.core.runtime import ThreadLimit
 from sbmcert.experiments.checks import CHECKS
 from sbmcert.experiments.design import Protocol
 from sbmcert.experiments.sampling import draw
 from sbmcert.experiments.witnesses import best_step, converse_events
-from sbmcert.ladder import certificate_holds, climb
-from sbmcert.ml.matching import matched_guess
-from sbmcert.ml.search import repair
-from sbmcert.ml.start import find_partition
+from sbmcert.heuristics.local_search import repair
+from sbmcert.heuristics.matching import matched_guess
+from sbmcert.heuristics.start import find_partition
 from sbmcert.models import MODELS, build_model
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
-from sbmcert.runtime import ThreadLimit
+from sbmcert.search.effort import Effort
+from sbmcert.search.ladder import certificate_holds, climb
 from sbmcert.theory.setting import Setting
 
 # A limit on size, unlike one on time or memory, leaves the same cells blank on every machine.
@@ -94,7 +94,7 @@ class Trial:
         return step > 0, step < 0, *(converse_events(self.drawn) or (None, None))
 
     def sdp(self) -> tuple[bool] | None:
-        from sbmcert.sdp.solve import solve_model
+        from sbmcert.api.sdp import solve_model
 
         codes = self.planted.codes
         if len(codes) > LARGEST_SDP:

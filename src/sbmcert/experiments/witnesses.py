@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from sbmcert.arrays import Floats
+from sbmcert.core.arrays import Floats
+from sbmcert.core.partition import Partition
 from sbmcert.experiments.sampling import Sample
 from sbmcert.models import Model
-from sbmcert.partition import Partition
 from sbmcert.theory import tau
 
 

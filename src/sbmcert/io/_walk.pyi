@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmcert.arrays import Floats, Indices
+from sbmcert.core.arrays import Floats, Indices
 
 def plain_integers(values: list[Any]) -> NDArray[np.int64] | None: ...
 def factorize(values: list[Any], codes: dict[Any, int]) -> Indices: ...

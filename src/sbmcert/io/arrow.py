@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sbmcert import _core
-from sbmcert.arrays import Indices
+from sbmcert.core.arrays import Indices
 
 if TYPE_CHECKING:
     import pyarrow as pa

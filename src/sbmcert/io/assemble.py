@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert import _core
-from sbmcert.arrays import Floats, Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io.ids import Ids
 from sbmcert.io.limits import MAX_WEIGHT, check_size
 from sbmcert.io.options import ReadOptions

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.io.options import ReadOptions
 from sbmcert.io.text import examples, shown
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from sbmcert._core import count_lines
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.io import arrow
 from sbmcert.io.text import shown
 

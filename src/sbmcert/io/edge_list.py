@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import Floats, Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.runtime import require_memory
 from sbmcert.io import arrow
 from sbmcert.io.assemble import Edges
 from sbmcert.io.columns import (
@@ -30,7 +31,6 @@ from sbmcert.io.source import Source
 from sbmcert.io.table import Lines, Row, Table
 from sbmcert.io.text import counted, examples, shown
 from sbmcert.io.weights import WeightReader, look_like_times, presence
-from sbmcert.runtime import require_memory
 
 if TYPE_CHECKING:
     import pyarrow as pa

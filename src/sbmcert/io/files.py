@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.io.text import plain
 
 PathName = str | os.PathLike[str]

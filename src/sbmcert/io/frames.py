@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert import _core
-from sbmcert.arrays import Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io import arrow
 from sbmcert.io.assemble import Edges, as_weights
 from sbmcert.io.columns import choose_columns

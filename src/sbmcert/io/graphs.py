@@ -10,8 +10,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io import frames, matrices, networks
 from sbmcert.io.files import SUFFIX_FORMATS, PathName
 from sbmcert.io.options import ReadOptions, check_options

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert import _core
-from sbmcert.arrays import Indices
-from sbmcert.errors import InputError
+from sbmcert.core.arrays import Indices
+from sbmcert.core.errors import InputError
 from sbmcert.io import _walk
 from sbmcert.io.text import examples, shown
 

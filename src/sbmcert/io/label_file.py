@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.runtime import require_memory
 from sbmcert.io import arrow
 from sbmcert.io.columns import find_name, pick, split_option, word
 from sbmcert.io.dialect import NUMBER
@@ -24,7 +25,6 @@ from sbmcert.io.options import ReadOptions, outlier_label, yes_or_no
 from sbmcert.io.source import Source
 from sbmcert.io.table import Lines, Row, Table
 from sbmcert.io.text import examples
-from sbmcert.runtime import require_memory
 
 if TYPE_CHECKING:
     import pyarrow as pa

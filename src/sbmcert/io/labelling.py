@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.io import _walk
 from sbmcert.io.ids import Ids, id_array, lookalikes, range_start, rank_texts, rank_values
 from sbmcert.io.text import counted, examples, shown
-from sbmcert.partition import OUTLIER, Partition
 
 # GML, GraphML and Pajek give each vertex a number and a name, and labels may go by either.
 _ALIASES = ("id", "label", "name")

@@ -10,8 +10,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import Partition
 from sbmcert.io import _walk, frames
 from sbmcert.io.graphs import as_graph
 from sbmcert.io.ids import is_missing, rank_values
@@ -21,7 +22,6 @@ from sbmcert.io.networks import igraph_names
 from sbmcert.io.options import ReadOptions, outlier_label
 from sbmcert.io.source import Source
 from sbmcert.io.text import counted, examples, plain, shown
-from sbmcert.partition import Partition
 
 _LABELS = "the labels"
 

@@ -1,7 +1,7 @@
 """The largest inputs that are read. docs/files.md states them."""
 
-from sbmcert.errors import TooLargeError
-from sbmcert.runtime import require_memory
+from sbmcert.core.errors import TooLargeError
+from sbmcert.core.runtime import require_memory
 
 MAX_VERTICES = 2**31 - 2
 MAX_EDGES = 2**30 - 1  # so that the stored entries, two for each edge, number fewer than 2^31

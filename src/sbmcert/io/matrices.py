@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert import _core
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.runtime import require_memory
 from sbmcert.io.assemble import Edges, as_weights
 from sbmcert.io.ids import Ids
 from sbmcert.io.limits import MAX_WEIGHT, check_expansion, check_size
 from sbmcert.io.options import ReadOptions
 from sbmcert.io.source import Source
 from sbmcert.io.text import counted, first_line
-from sbmcert.runtime import require_memory
 
 _KERNEL_VALUES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "i1")))
 _MATRIX = "the matrix"

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert._core import count_lines
-from sbmcert.arrays import Floats, Indices
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io import arrow
 from sbmcert.io.assemble import Edges
 from sbmcert.io.limits import check_size

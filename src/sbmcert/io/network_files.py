@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io.assemble import as_weights
 from sbmcert.io.columns import choose_weight
 from sbmcert.io.ids import is_missing, rank_texts

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert.arrays import Floats
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.arrays import Floats
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
 from sbmcert.io import _walk
 from sbmcert.io.assemble import Edges, as_weights
 from sbmcert.io.ids import Ids, id_array, range_start

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Sequence
 from typing import TypedDict
 
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
+from sbmcert.core.options import DECIMALS, DUPLICATES, FORMATS, reject_unknown
+from sbmcert.core.partition import OUTLIER_LABEL
 from sbmcert.io.text import shown
-from sbmcert.options import DECIMALS, DUPLICATES, FORMATS, reject_unknown
-from sbmcert.partition import OUTLIER_LABEL
 
 
 class ReadOptions(TypedDict, total=False):

@@ -14,11 +14,11 @@ from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 from sbmcert._core import count_lines
-from sbmcert.errors import InputError, TooLargeError
+from sbmcert.core.errors import InputError, TooLargeError
+from sbmcert.core.runtime import require_memory
 from sbmcert.io.files import COMPRESSIONS, PathName, format_suffix
 from sbmcert.io.limits import MAX_LINE_BYTES, check_expansion
 from sbmcert.io.text import first_line, plain, shown
-from sbmcert.runtime import require_memory
 
 # The first block is small, because it is also searched for the header and the delimiter.
 FIRST_BLOCK_BYTES = 2**15

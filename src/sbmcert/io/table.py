@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from sbmcert._core import count_lines
-from sbmcert.errors import InputError
+from sbmcert.core.errors import InputError
 from sbmcert.io import arrow
 from sbmcert.io.dialect import (
     DELIMITER_NAMES,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmcert.arrays import Floats
+from sbmcert.core.arrays import Floats
 from sbmcert.io import arrow
 from sbmcert.io.text import shown
 

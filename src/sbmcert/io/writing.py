@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import Partition
 from sbmcert.io.files import COMPRESSIONS, SUFFIX_FORMATS, PathName, format_suffix, replacing
 from sbmcert.io.headers import EDGE_HEADER, LABEL_HEADER
 from sbmcert.io.ids import Ids, id_array
 from sbmcert.io.labelling import ids_of
 from sbmcert.io.text import plain
 from sbmcert.io.threads import in_order
-from sbmcert.partition import Partition
 
 _ENTRIES_PER_BLOCK = 2**18
 _NEEDS_NO_QUOTES = re.compile(r"[\w.+-][\w.+:/@#-]*")

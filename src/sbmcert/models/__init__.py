@@ -3,8 +3,10 @@
 import math
 from numbers import Integral, Real
 
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model as Model
 from sbmcert.models.bisection import Bisection
 from sbmcert.models.censored import Censored
@@ -14,8 +16,6 @@ from sbmcert.models.maxcut import MaxCut
 from sbmcert.models.modularity import Modularity
 from sbmcert.models.multisection import Multisection
 from sbmcert.models.penalized import Penalized
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 MODELS: dict[str, type[Model]] = {
     Bisection.name: Bisection,

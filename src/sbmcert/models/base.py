@@ -13,13 +13,13 @@ from typing import ClassVar, Self, cast
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.arrays import ROUNDOFF, Floats
 from sbmcert.checker.dual import DualPoint
 from sbmcert.checker.relaxation import Relaxation
-from sbmcert.graph import Graph
-from sbmcert.lazy import cached_property
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
+from sbmcert.core.arrays import ROUNDOFF, Floats
+from sbmcert.core.graph import Graph
+from sbmcert.core.lazy import cached_property
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 
 # A gap under this share of the smallest edge weight counts as closed.
 NEGLIGIBLE_GAP = 1e-6

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from sbmcert.certificates.two_clusters import TwoClusters
+from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
 from sbmcert.checker.dual import DualPoint
+from sbmcert.core.partition import Partition
 from sbmcert.models.densities import logarithmic_mean
 from sbmcert.models.fixed_sizes import FixedSizes
-from sbmcert.partition import Partition
 
 
 class Bisection(FixedSizes):

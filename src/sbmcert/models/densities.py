@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 
 
 def densities(partition: Partition) -> tuple[float, float]:

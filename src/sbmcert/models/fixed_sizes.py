@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import ClassVar, Self
 
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model
 from sbmcert.models.densities import densities
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 
 class FixedSizes(Model):

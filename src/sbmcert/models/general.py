@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sbmcert.certificates import paper, products
 from sbmcert.checker.dual import DualPoint
+from sbmcert.core.partition import Partition
 from sbmcert.models.densities import logarithmic_mean, noise_norm
 from sbmcert.models.fixed_sizes import FixedSizes
-from sbmcert.partition import Partition
 
 
 class General(FixedSizes):

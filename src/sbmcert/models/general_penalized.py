@@ -7,11 +7,11 @@ from typing import Self
 
 from sbmcert.certificates import paper, products
 from sbmcert.checker.dual import DualPoint
-from sbmcert.graph import Graph
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model
 from sbmcert.models.densities import choose_penalty, densities, noise_norm
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 
 class GeneralPenalized(Model):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Self
 
-from sbmcert.certificates.two_clusters import TwoClusters
+from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
 from sbmcert.checker.dual import DualPoint
-from sbmcert.graph import Graph
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 
 class MaxCut(Model):

@@ -8,12 +8,12 @@ from typing import Self
 
 from sbmcert.certificates import products
 from sbmcert.checker.dual import DualPoint
-from sbmcert.errors import InputError
-from sbmcert.graph import Graph
-from sbmcert.lazy import cached_property
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.lazy import cached_property
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 
 class Modularity(Model):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
 from sbmcert.certificates import paper, products
-from sbmcert.certificates.two_clusters import TwoClusters
 from sbmcert.checker.dual import DualPoint
+from sbmcert.core.partition import Partition
 from sbmcert.models.densities import logarithmic_mean
 from sbmcert.models.fixed_sizes import FixedSizes
-from sbmcert.partition import Partition
 
 
 class Multisection(FixedSizes):

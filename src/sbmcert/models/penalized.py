@@ -7,14 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
 from sbmcert.certificates import paper, products
-from sbmcert.certificates.two_clusters import TwoClusters
 from sbmcert.checker.dual import DualPoint
-from sbmcert.graph import Graph
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import Partition
 from sbmcert.models.base import Model
 from sbmcert.models.densities import choose_penalty
-from sbmcert.options import ModelOptions
-from sbmcert.partition import Partition
 
 
 class Penalized(Model):

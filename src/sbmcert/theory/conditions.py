@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmcert.arrays import Floats
+from sbmcert.core.arrays import Floats
 from sbmcert.theory import exponents
 from sbmcert.theory.setting import Setting
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmcert.arrays import Floats
-from sbmcert.errors import InputError
+from sbmcert.core.arrays import Floats
+from sbmcert.core.errors import InputError
 
 
 def checked(name: str, values: ArrayLike, most: float = 1e150) -> Floats:

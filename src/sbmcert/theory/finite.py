@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc
 
-from sbmcert.arrays import Floats
+from sbmcert.core.arrays import Floats
 from sbmcert.models.densities import likelihood_penalty
 from sbmcert.theory.setting import Setting
 

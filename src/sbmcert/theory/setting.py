@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from numbers import Integral, Real
 
-from sbmcert.errors import InputError
-from sbmcert.families import FAMILIES, Family
+from sbmcert.core.errors import InputError
+from sbmcert.core.families import FAMILIES, Family
 
 MOST_CLUSTERS = 10**4
 _LARGEST_RATE = 1e12

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmcert.arrays import Floats
-from sbmcert.errors import InputError
+from sbmcert.core.arrays import Floats
+from sbmcert.core.errors import InputError
 from sbmcert.theory.conditions import Kind, conditions_of
 from sbmcert.theory.setting import make_setting
 

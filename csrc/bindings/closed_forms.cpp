@@ -1,0 +1,69 @@
+#include "bindings/common.hpp"
+#include "bounds/closed_form.hpp"
+
+namespace sbmcert::bindings {
+namespace {
+
+Pulls make_pulls(const Array<double>& counts, const Array<Label>& labels, double sign,
+                 const Array<double>& mass, const Array<double>& price) {
+  const int64_t n = labels.size(), clusters = price.size();
+  require(counts.ndim() == 2 && counts.shape(0) == n &&
+              counts.shape(1) >= std::max<int64_t>(clusters, 1),
+          "the table must be n by groups");
+  return {view(counts),
+          indices(labels, n, kOutlier, clusters),
+          Label(clusters),
+          Label(counts.shape(1)),
+          sign,
+          view(mass, n),
+          view(price)};
+}
+
+}  // namespace
+
+void bind_closed_forms(py::module_& module) {
+  module.def(
+      "own_and_rival",
+      [](const Array<double>& counts, const Array<Label>& labels, double sign,
+         const Array<double>& mass, const Array<double>& price) {
+        const Pulls pulls = make_pulls(counts, labels, sign, mass, price);
+        Extremes extremes = without_gil([&] { return own_and_rival(pulls); });
+        return std::pair(to_array(std::move(extremes.own)), to_array(std::move(extremes.rival)));
+      },
+      exact("counts"), exact("labels"), "sign"_a, exact("mass"), exact("price"));
+  module.def(
+      "pulls_by_rows",
+      [](const Graph& graph, const Array<Label>& labels, double sign, const Array<double>& mass,
+         const Array<double>& price) {
+        const Labels checked = indices(labels, graph.n, kOutlier, price.size());
+        const Numbers masses = view(mass, graph.n), prices = finite(view(price));
+        Extremes extremes =
+            without_gil([&] { return pulls_by_rows(graph, checked, sign, masses, prices); });
+        return std::pair(to_array(std::move(extremes.own)), to_array(std::move(extremes.rival)));
+      },
+      "graph"_a, exact("labels"), "sign"_a, exact("mass"), exact("price"));
+  module.def(
+      "balance_multipliers",
+      [](const Array<double>& row_sums, const Array<double>& count) {
+        return to_array(balance_multipliers(view(row_sums, count.size()), view(count)));
+      },
+      exact("row_sums"), exact("count"));
+  module.def(
+      "block_factors",
+      [](const Array<double>& counts, const Array<Label>& labels, double sign,
+         const Array<double>& mass, const Array<double>& price, const Array<double>& level,
+         const Array<double>& weight, const Array<double>& shift, double outside) {
+        const Pulls pulls = make_pulls(counts, labels, sign, mass, price);
+        const int64_t groups = pulls.groups;
+        const Numbers levels = view(level, pulls.size()), weights = view(weight, pulls.clusters),
+                      shifts = view(shift, groups * groups);
+        Factors factors =
+            without_gil([&] { return block_factors(pulls, levels, weights, shifts, outside); });
+        return std::pair(to_array(std::move(factors.table), {pulls.size(), groups}),
+                         to_array(std::move(factors.sums), {groups, groups}));
+      },
+      exact("counts"), exact("labels"), "sign"_a, exact("mass"), exact("price"), exact("level"),
+      exact("weight"), exact("shift"), "outside"_a);
+}
+
+}  // namespace sbmcert::bindings

@@ -1,0 +1,156 @@
+#include <numeric>
+
+#include "bindings/common.hpp"
+#include "checker/exhaustive.hpp"
+#include "core/lanes.hpp"
+#include "heuristics/panels.hpp"
+#include "heuristics/search.hpp"
+
+namespace sbmcert::bindings {
+namespace {
+
+// The fields of a Python Model, with the objects that own the memory behind them.
+struct ModelView {
+  py::object core;
+  std::optional<Array<double>> masses;
+  Objective objective;
+
+  explicit ModelView(const py::object& model)
+      : core(model.attr("graph").attr("core")),
+        masses(model.attr("mass").cast<std::optional<Array<double>>>()) {
+    const Graph& graph = core.cast<const Graph&>();
+    using Sizes = std::vector<Vertex>;
+    objective = {
+        .graph = &graph,
+        .sign = model.attr("sign").cast<double>(),
+        .penalty = model.attr("penalty").cast<double>(),
+        .inlier_penalty = model.attr("inlier_penalty").cast<double>(),
+        .masses = view(masses, graph.n),
+        .clusters = model.attr("clusters").cast<std::optional<Label>>().value_or(0),
+        .sizes = model.attr("sizes").cast<std::optional<Sizes>>().value_or(Sizes()),
+        .allows_outliers = model.attr("allows_outliers").cast<bool>(),
+    };
+    Sizes& sizes = objective.sizes;
+    std::ranges::sort(sizes, std::greater());
+    const auto is_sane = [](double number) { return std::abs(number) < 1e80; };
+    require(graph.n > 0 && objective.clusters >= 0, "there must be a vertex and a cluster");
+    require(std::abs(objective.sign) == 1 && is_sane(objective.penalty) &&
+                is_sane(objective.inlier_penalty) && is_sane(graph.absolute_weight) &&
+                std::ranges::all_of(objective.masses, is_sane),
+            "a number of the model is out of range");
+    if (sizes.empty()) return;
+    const int64_t outliers = graph.n - std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+    require(std::ssize(sizes) == objective.clusters && sizes.back() > 0 &&
+                (objective.allows_outliers ? outliers >= 0 : outliers == 0),
+            "the sizes do not fit the graph");
+  }
+};
+
+// The rows of some panels, which must all be alike, and where each panel begins.
+std::pair<Vertex, std::vector<const float*>> unwrap(const std::vector<Array<float>>& panels) {
+  require(!panels.empty(), "there must be a panel");
+  const auto n = static_cast<Vertex>(panels[0].size() / kLanes);
+  std::vector<const float*> starts;
+  for (const auto& panel : panels) starts.push_back(view(panel, int64_t{n} * kLanes).data());
+  return {n, starts};
+}
+
+void bind_panels(py::module_& module) {
+  module.def(
+      "random_panel",
+      [](Vertex n, uint64_t seed, uint64_t stream) {
+        require(n >= 0, "a panel cannot have a negative length");
+        return to_array(without_gil([&] { return random_panel(n, seed, stream); }), {n, kLanes});
+      },
+      "n"_a, "seed"_a, "stream"_a);
+  module.def(
+      "add_walks",
+      [](const Graph& graph, const Array<double>& scale, uint64_t seed, uint64_t stream,
+         Array<float>& panel) {
+        require(graph.entries() > 0, "there must be an edge");
+        view(panel, int64_t{graph.n} * kLanes);
+        const double* factors = view(scale, graph.n).data();
+        float* rows = panel.mutable_data();
+        without_gil([&] { add_walks(graph, factors, seed, stream, rows); });
+      },
+      "graph"_a, exact("scale"), "seed"_a, "stream"_a, exact("panel"));
+  module.def(
+      "scaled_product",
+      [](const Graph& graph, const Array<double>& scale, const Array<double>& masses, double share,
+         double sign, const Array<float>& x) {
+        const double *s = view(scale, graph.n).data(), *m = view(masses, graph.n).data();
+        const float* panel = view(x, int64_t{graph.n} * kLanes).data();
+        auto y = without_gil([&] { return scaled_product(graph, s, m, share, sign, panel); });
+        return to_array(std::move(y), {graph.n, kLanes});
+      },
+      "graph"_a, exact("scale"), exact("masses"), "share"_a, "sign"_a, exact("x"));
+  module.def(
+      "inner_products",
+      [](const std::vector<Array<float>>& panels, const Array<float>& right) {
+        const auto [n, starts] = unwrap(panels);
+        const float* other = view(right, int64_t{n} * kLanes).data();
+        return to_array(without_gil([&] { return inner_products(n, starts, other); }),
+                        {std::ssize(panels) * kLanes, kLanes});
+      },
+      exact("panels"), exact("right"));
+  module.def(
+      "combine_panels",
+      [](const std::vector<Array<float>>& panels, const Array<float>& weights) {
+        const auto [n, starts] = unwrap(panels);
+        const float* factors = view(weights, std::ssize(panels) * kLanes * kLanes).data();
+        return to_array(without_gil([&] { return combine_panels(n, starts, factors); }),
+                        {n, kLanes});
+      },
+      exact("panels"), exact("weights"));
+}
+
+}  // namespace
+
+void bind_heuristics(py::module_& module) {
+  bind_panels(module);
+  module.def(
+      "local_search",
+      [](const py::object& model, const Array<Label>& labels, uint64_t seed, double seconds,
+         int64_t restarts, bool rough, bool hasty) {
+        const ModelView held(model);
+        const Vertex n = held.objective.graph->n;
+        const Labels checked = indices(labels, n, kOutlier, n);
+        return to_array(without_gil([&] {
+          Labelling found =
+              local_search(held.objective, checked, {seed, seconds, restarts, rough, hasty});
+          renumber(found);
+          return found;
+        }));
+      },
+      "model"_a, exact("labels"), "seed"_a, "seconds"_a, "restarts"_a, "rough"_a = false,
+      "hasty"_a = false);
+  module.def(
+      "enumerate",
+      [](const py::object& model, int bits, double scale, double doubt, Vertex tail, int64_t chunks,
+         double seconds) -> py::object {
+        const ModelView held(model);
+        const Vertex n = held.objective.graph->n;
+        require(n <= 2048, "too many vertices to enumerate");
+        require((bits == 32 || bits == 64 || bits == 128) && scale > 0 && doubt >= 0 && tail >= 1 &&
+                    tail <= std::min(n, 16) && chunks <= 4096,
+                "the plan of the enumeration is out of range");
+        auto found = without_gil(
+            [&] { return enumerate(held.objective, {bits, scale, doubt, tail, chunks, seconds}); });
+        if (!found) return py::none();
+        return py::make_tuple(to_array(found->best), to_array(found->rival), found->ties,
+                              found->visited, found->gap);
+      },
+      "model"_a, "bits"_a, "scale"_a, "doubt"_a, "tail"_a, "chunks"_a, "seconds"_a);
+  module.def(
+      "align_labels",
+      [](const Array<Label>& labels, const Array<Label>& reference) {
+        const auto n = static_cast<Vertex>(labels.size());
+        require(n > 0, "there must be a vertex");
+        const Labels from = indices(labels, n, kOutlier, n),
+                     to = indices(reference, n, kOutlier, n);
+        return to_array(without_gil([&] { return align_labels(from, to); }));
+      },
+      exact("labels"), exact("reference"));
+}
+
+}  // namespace sbmcert::bindings

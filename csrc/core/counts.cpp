@@ -1,0 +1,134 @@
+#include "core/counts.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/simd.hpp"
+#include "core/sums.hpp"
+
+namespace sbmcert {
+namespace {
+
+// With one bit a vertex, the gathered array stays in the second-level cache.
+void fill_two_columns(const Graph& graph, Labels labels, double* table) {
+  Buffer<uint32_t> bits(graph.n / 32 + 1, 0);
+  for (Vertex i = 0; i < graph.n; ++i) bits[i / 32] |= uint32_t{labels[i] != 0} << (i % 32);
+  graph.rows().run(graph.entries() / 2, [&](int64_t, int64_t begin, int64_t end) {
+    vectorized([&] {
+      const auto second = [words = bits.data()](uint32_t j) {
+        return words[j / 32] >> (j % 32) & 1;
+      };
+      for (int64_t i = begin; i < end; ++i) {
+        double in_first = 0, in_second = 0;
+        if (graph.weighted()) {
+          graph.for_each_neighbour(i, [&](Vertex j, double weight) {
+            const double share = weight * int(second(j));
+            in_first += weight - share, in_second += share;
+          });
+        } else {
+          int count = 0;
+          graph.for_each_neighbour(i, [&](Vertex j, double) { count += second(j); });
+          in_first = graph.strengths[i] - count, in_second = count;
+        }
+        table[2 * i] = in_first, table[2 * i + 1] = in_second;
+      }
+    });
+  });
+}
+
+// `Group` is the narrowest type that fits, to keep the gathered array in cache.
+template <class Group>
+void fill_table(const Graph& graph, Labels labels, Label groups, double* table) {
+  Buffer<Group> narrow(graph.n);
+  for (Vertex i = 0; i < graph.n; ++i) narrow[i] = group_of(labels[i], groups);
+  const Group* group = narrow.data();
+  const double work = graph.entries() + double(graph.n) * groups;
+  graph.rows().run(work, [&](int64_t, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      double* row = table + i * groups;
+      const int64_t first = graph.offsets[i], last = graph.offsets[i + 1];
+      if (!graph.weighted() && groups <= 8 && last - first < 256) {
+        // Eight counters of one byte in a register.
+        uint64_t packed = 0;
+        for (int64_t e = first; e < last; ++e) {
+          packed += uint64_t{1} << (8 * group[graph.neighbours[e]]);
+        }
+        for (Label l = 0; l < groups; ++l) row[l] = int((packed >> (8 * l)) & 255);
+        continue;
+      }
+      // Most neighbours share the vertex's group: adding those in memory would chain the stores.
+      std::fill_n(row, groups, 0.0);
+      const Group own = group[i];
+      double inside = 0, spare[8] = {};
+      int turn = 0;
+      graph.for_each_neighbour(i, [&](Vertex j, double weight) {
+        double* const places[2] = {row + group[j], spare + (turn++ & 7)};
+        *places[group[j] == own] += weight;
+      });
+      for (const double part : spare) inside += part;
+      row[own] = inside;
+    }
+  });
+}
+
+}  // namespace
+
+EdgeCounts count_edges(const Graph& graph, Labels labels, Label groups) {
+  const size_t width = groups;
+  EdgeCounts counts{Buffer<double>(graph.n * width), Buffer<double>(width * width)};
+  double* table = counts.to_group.data();
+  if (groups == 2) {
+    fill_two_columns(graph, labels, table);
+  } else {
+    (groups <= 256 ? fill_table<uint8_t> : fill_table<Label>)(graph, labels, groups, table);
+  }
+  std::vector<CompensatedSum> sums(width * width);
+  for (Vertex i = 0; i < graph.n; ++i) {
+    CompensatedSum* row = &sums[group_of(labels[i], groups) * width];
+    for (size_t l = 0; l < width; ++l) row[l] += table[i * width + l];
+  }
+  for (size_t at = 0; at < sums.size(); ++at) counts.between[at] = sums[at].value();
+  return counts;
+}
+
+Buffer<double> inside_strengths(const Graph& graph, Labels labels) {
+  Buffer<double> inside(graph.n);
+  graph.rows().run(graph.entries(), [&](int64_t, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      double sum = 0;
+      graph.for_each_neighbour(
+          i, [&](Vertex j, double weight) { sum += weight * (labels[j] == labels[i]); });
+      inside[i] = labels[i] == kOutlier ? 0 : sum;
+    }
+  });
+  return inside;
+}
+
+std::vector<double> inside_weight_change(const Graph& graph, Labels from, Labels to) {
+  const auto together = [](Labels labels, Vertex i, Vertex j) {
+    return labels[i] == labels[j] && labels[i] != kOutlier;
+  };
+  ExactSum change;
+  for (Vertex i = 0; i < graph.n; ++i) {
+    if (from[i] == to[i]) continue;
+    graph.for_each_neighbour(i, [&](Vertex j, double weight) {
+      if (j < i && from[j] != to[j]) return;  // counted in row j
+      const int direction = together(to, i, j) - together(from, i, j);
+      if (direction != 0) change += direction * weight;
+    });
+  }
+  return change.parts;
+}
+
+double common_divisor(const Graph& graph, double scale) {
+  int64_t divisor = 0;
+  for (const double weight : graph.weights.view()) {
+    const double scaled = std::abs(weight * scale), whole = std::rint(scaled);
+    if (whole > (scale == 1 ? 0x1p62 : 0x1p40) || std::abs(scaled - whole) > 4 * kRoundoff * scaled)
+      return 0;
+    if (divisor != 1) divisor = std::gcd(divisor, static_cast<int64_t>(whole));
+  }
+  return static_cast<double>(divisor);
+}
+
+}  // namespace sbmcert

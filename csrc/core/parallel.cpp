@@ -1,0 +1,92 @@
+#include "core/parallel.hpp"
+
+#include <sched.h>
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "core/pool.hpp"
+
+namespace sbmcert {
+namespace {
+
+// In nanoseconds. Less is not worth waking a thread for.
+constexpr double kWorkPerThread = 40e3;
+
+thread_local int thread_limit = 0;
+// Set in the pool's threads. Only the thread that Python runs in sees Ctrl-C.
+thread_local const std::atomic<bool>* abandoned = nullptr;
+struct Abandoned {};
+void (*interrupt_check)() = nullptr;
+
+int core_count() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1u, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+int set_thread_limit(int threads) { return std::exchange(thread_limit, threads); }
+
+int thread_count() { return thread_limit > 0 ? thread_limit : core_count(); }
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void poll_interrupt() {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point next;
+  if (abandoned && *abandoned) throw Abandoned{};
+  if (abandoned || !interrupt_check) return;
+  const auto now = Clock::now();
+  if (now < next) return;
+  next = now + std::chrono::milliseconds(50);
+  interrupt_check();
+}
+
+void parallel_for(int64_t chunks, double work, const std::function<void(int64_t)>& body) {
+  const double useful = std::min<double>(chunks, work / kWorkPerThread);
+  const int threads = useful < 2 ? 1 : static_cast<int>(std::min<double>(useful, thread_count()));
+  if (threads == 1) {
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+      if (chunk > 0) poll_interrupt();
+      body(chunk);
+    }
+    return;
+  }
+
+  std::atomic<int64_t> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+  std::mutex failure_lock;
+  const auto guarded = [&](auto&& step) {
+    try {
+      step();
+    } catch (...) {
+      next = chunks;
+      const std::lock_guard hold(failure_lock);
+      if (!failure) failure = std::current_exception();
+      failed = true;
+    }
+  };
+  const auto drain = [&] {
+    const int limit = set_thread_limit(1);
+    guarded([&] {
+      for (int64_t chunk; (chunk = next++) < chunks; poll_interrupt()) body(chunk);
+    });
+    set_thread_limit(limit);
+  };
+  const auto help = [&] {
+    abandoned = &failed;
+    drain();
+  };
+  Pool::shared().run(threads - 1, help, drain, [&] { guarded(poll_interrupt); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace sbmcert

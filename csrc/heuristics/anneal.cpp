@@ -1,0 +1,40 @@
+#include "heuristics/anneal.hpp"
+
+#include <array>
+
+namespace sbmcert {
+
+void anneal(Assignment& assignment, double heat, int sweeps, Random& random,
+            const Deadline& deadline) {
+  constexpr double kLastHeat = 0.08;
+  // Quantiles of the exponential distribution: a move passes if it loses less than one of them.
+  static const auto allowances = [] {
+    std::array<float, 4096> quantiles;
+    for (size_t k = 0; k < quantiles.size(); ++k) {
+      quantiles[k] = static_cast<float>(-std::log((k + 0.5) / quantiles.size()));
+    }
+    return quantiles;
+  }();
+
+  const Graph& graph = assignment.graph();
+  const Label groups = assignment.groups();
+  if (groups < 2) return;
+  double pull = 0;
+  for (Vertex i = 0; i < graph.n; ++i) {
+    double square = 0;
+    graph.for_each_neighbour(i, [&](Vertex, double weight) { square += weight * weight; });
+    pull += std::sqrt(square) / graph.n;
+  }
+  for (int sweep = 0; sweep < sweeps && !deadline.passed(); ++sweep) {
+    const double temperature = pull * std::lerp(heat, kLastHeat, double(sweep) / sweeps);
+    for (Vertex i = 0; i < graph.n; ++i) {
+      const uint64_t bits = random.bits();
+      auto to = static_cast<Label>((bits >> 32) * (groups - 1) >> 32);
+      to += to >= assignment.group(i);
+      const Move move = assignment.move_to(i, to);
+      if (-move.gain < temperature * allowances[bits % allowances.size()]) assignment.apply(move);
+    }
+  }
+}
+
+}  // namespace sbmcert

@@ -1,0 +1,19 @@
+// The local search of every model. Untrusted: the caller checks what it returns.
+#pragma once
+
+#include "heuristics/assignment.hpp"
+
+namespace sbmcert {
+
+struct SearchPlan {
+  uint64_t seed;
+  double seconds;    // a safety stop: short of it, the answer depends on the seed alone
+  int64_t restarts;  // further searches, from shaken copies of the best and from scratch
+  bool rough;        // the labels are a guess, and worth rebuilding from blocks at any size
+  bool hasty;        // the guess is probably right: stop as soon as no single move gains
+};
+
+// An admissible and locally optimal labelling. Each of `labels` is in -1..n-1.
+Labelling local_search(const Objective& objective, Labels labels, SearchPlan plan);
+
+}  // namespace sbmcert

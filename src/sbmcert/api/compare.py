@@ -1,0 +1,261 @@
+"""`compare`: certificates, the SDP and the searches on one problem, checked against each other."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from html import escape
+from typing import Any, Unpack
+
+from sbmcert.api.baselines import count_in_words
+from sbmcert.api.certify import Options, only
+from sbmcert.checker.exhaustive import estimated_seconds, search_all
+from sbmcert.core.errors import TooLargeError
+from sbmcert.core.options import EffortOptions, reject_unknown
+from sbmcert.core.partition import Partition
+from sbmcert.core.runtime import ThreadLimit
+from sbmcert.heuristics.local_search import aligned, improve
+from sbmcert.heuristics.start import find_partition, restarts_within
+from sbmcert.io import ReadOptions, read_inputs
+from sbmcert.models import Model, build_model
+from sbmcert.results.report import number
+from sbmcert.search.effort import Effort
+from sbmcert.search.ladder import climb
+
+# Above this, cvxpy runs only if it is asked for by name.
+_MOST_VERTICES_FOR_SCS = 150
+# An SDP solver's value may be off by this share of the problem's scale.
+_SOLVER_ERROR = 2e-3
+
+
+@dataclass
+class Row:
+    """What one method found. Numbers are in the units of the objective."""
+
+    method: str
+    seconds: float = 0.0
+    partition: Partition | None = None
+    sdp_value: float | None = None
+    """The solver's own value, which is no proof."""
+    upper_bound: float | None = None
+    unique: bool = False
+    """Whether the method proved that `partition` is the only optimum."""
+    tight: bool = False
+    """Whether it proved that `partition` also solves the SDP."""
+    converged: bool = True
+    note: str = ""
+
+
+@dataclass(eq=False, repr=False)
+class Comparison:
+    """`print(comparison)` gives the table."""
+
+    problem: Model
+    rows: list[Row]
+
+    @cached_property
+    def best(self) -> Partition:
+        found = (row.partition for row in self.rows if row.partition is not None)
+        return reduce(lambda old, new: new if self.problem.gain(old, new) > 0 else old, found)
+
+    @cached_property
+    def contradictions(self) -> list[str]:
+        """Findings that cannot both be right. Each points to a fault in a solver or in sbmcert."""
+        return [
+            text for row in self.rows for other in self.rows for text in self._clash(row, other)
+        ]
+
+    def _clash(self, row: Row, other: Row) -> Iterator[str]:
+        """What `other` found against what `row` claims."""
+        model = self.problem
+        margin = _SOLVER_ERROR * model.unit * model.magnitude
+        sdp_value = other.sdp_value if other.converged else None
+        if other.partition is not None:
+            found = model.objective(other.partition)
+            slop = model.unit * (8 * model.rounding + model.tolerance)
+            if row.upper_bound is not None and found > row.upper_bound + slop:
+                yield f"{other.method} reaches {number(found)}, above the bound of {row.method}"
+            is_rival = row.partition is not None and not row.partition.same_as(other.partition)
+            if (
+                row.unique
+                and row.partition
+                and is_rival
+                and model.gain(row.partition, other.partition) >= 0
+            ):
+                yield f"{other.method} has a rival to the unique optimum of {row.method}"
+        if sdp_value is not None and row.partition is not None:
+            excess = sdp_value - model.objective(row.partition)
+            if excess < -margin and row.partition is self.best:
+                yield f"the value of {other.method} is below the partition of {row.method}"
+            if excess > margin and row.tight:
+                yield f"the value of {other.method} is above the optimum that {row.method} proves"
+
+    def agreement(self, row: Row) -> str | None:
+        """How the row's partition stands to the best that any method found."""
+        if row.partition is None:
+            return None
+        if row.partition.same_as(self.best):
+            return "best"
+        loss = float(self.problem.gain(row.partition, self.best))
+        moved = int((aligned(row.partition, self.best).codes != self.best.codes).sum())
+        standing = (
+            "ties" if loss <= self.problem.tolerance else f"{loss * self.problem.unit:.6g} less"
+        )
+        return f"{standing}, {moved:,} moved"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        model = self.problem
+        rows = [
+            {
+                "method": row.method,
+                "objective": None if row.partition is None else model.objective(row.partition),
+                "sdp_value": row.sdp_value,
+                "upper_bound": row.upper_bound,
+                "seconds": row.seconds,
+                "agreement": self.agreement(row),
+                "note": row.note,
+            }
+            for row in self.rows
+        ]
+        return {
+            "model": model.name,
+            "n": model.graph.n,
+            "m": model.graph.m,
+            "penalty": model.facts(self.best).get("penalty"),
+            "best_objective": model.objective(self.best),
+            "upper_bound": min(row.upper_bound for row in self.rows if row.upper_bound is not None),
+            "rows": rows,
+            "contradictions": self.contradictions,
+            "notes": list(model.graph.notes),
+        }
+
+    def __str__(self) -> str:
+        data = self.to_dict()
+        table = [["method", "objective", "SDP value", "upper bound", "seconds", "partition", ""]]
+        for row in data["rows"]:
+            values = (row[key] for key in ("objective", "sdp_value", "upper_bound"))
+            numbers = ["" if value is None else f"{value:,.8g}" for value in values]
+            seconds = f"{row['seconds']:.3f}" if row["agreement"] else ""
+            table.append([row["method"], *numbers, seconds, row["agreement"] or "", row["note"]])
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = [
+            "  ".join(map("{:{}{}}".format, cells, "<>>>><<", widths)).rstrip() for cells in table
+        ]
+        lines += ["", f"{data['n']:,} vertices, {data['m']:,} edges; model {data['model']}."]
+        lines += [f"Optimal means that {self.problem.claim}.", *data["notes"]]
+        lines += [f"CONTRADICTION: {text}." for text in self.contradictions] or [
+            "No contradiction."
+        ]
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(str(self))}</pre>'
+
+
+def compare(
+    graph: Any, labels: Any = None, *, solver: str | None = None, **options: Unpack[Options]
+) -> Comparison:
+    """Run every method on one problem, and point out any contradiction between them.
+
+    The certificates are tried on `labels` or, without them, on the best partition found.
+
+    Args:
+        graph: a path, a SciPy or NumPy matrix, a NetworkX or igraph graph, or a table of edges.
+        labels: a partition in any form that `certify` takes.
+        solver: the SDP solver. By default "lowrank", and on small graphs "scs" as well.
+        **options: those of the command line. `time_limit` is shared among the methods.
+    """
+    reject_unknown("compare", options, Options.__optional_keys__ - {"effort"})
+    with ThreadLimit(options.get("threads")):
+        graph, given = read_inputs(graph, labels, only(options, ReadOptions))
+        effort = Effort(**only(options, EffortOptions))
+        rows = []
+        if given is None:
+            model, found = find_partition(
+                graph, options, seed=effort.seed, seconds=effort.remaining / 4
+            )
+        else:
+            model = build_model(graph, options, given)
+            rows.append(Row("given labels", partition=given))
+            restarts, seconds = restarts_within(model, 0.2), effort.remaining / 4
+            found = improve(model, given, seed=effort.seed, seconds=seconds, restarts=restarts)
+        rows.append(Row("local swap", effort.elapsed, found))
+        rows.append(_timed(partial(_enumerate, model), effort, 1 / 3))
+        solvers = [solver] if solver else ["lowrank", "scs"]
+        for name in solvers:
+            if solver is None and name == "scs" and graph.n > _MOST_VERTICES_FOR_SCS:
+                rows.append(Row("SDP, scs", note="skipped: slow at this size; see --solver"))
+            else:
+                rows.append(_timed(partial(_solve, model, name), effort, 1 / 2))
+        subject = given or Comparison(model, rows).best
+        for rung in ("paper", "dual"):
+            rows.append(_timed(partial(_certify, model, subject, rung), effort, 1))
+    return Comparison(model, rows)
+
+
+def _timed(method: Callable[[Effort], Row], effort: Effort, share: float) -> Row:
+    """Run a method on a share of the time left, but on enough for a closed form."""
+    start = time.perf_counter()
+    row = method(replace(effort, time_limit=max(share * effort.remaining, effort.time_limit / 10)))
+    row.seconds = time.perf_counter() - start
+    return row
+
+
+def _enumerate(model: Model, effort: Effort) -> Row:
+    feasible = effort.exhaustive and estimated_seconds(model) < effort.remaining
+    found = search_all(model, effort.remaining) if feasible else None
+    if found is None:
+        reason = "out of time" if feasible else "skipped"
+        return Row("exhaustive", note=f"{reason}: {count_in_words(model)} candidates")
+    return Row(
+        "exhaustive",
+        partition=found.best,
+        upper_bound=model.objective(found.best) + model.unit * found.gap,
+        unique=found.ties == 1,
+        note=f"{found.ties:,} optimal of {found.visited:,}",
+    )
+
+
+def _solve(model: Model, solver: str, effort: Effort) -> Row:
+    from sbmcert.api.sdp import solve_model
+
+    method = f"SDP, {solver}"
+    try:
+        solution = solve_model(model, effort, solver=solver)
+    except TooLargeError as error:
+        return Row(method, note=f"skipped: {error}")
+    return Row(
+        method,
+        partition=solution.partition,
+        sdp_value=solution.value,
+        upper_bound=solution.upper_bound,
+        converged=solution.converged,
+        note="" if solution.converged else "did not converge",
+    )
+
+
+def _certify(model: Model, partition: Partition, rung: str, effort: Effort) -> Row:
+    result = climb(model, partition, replace(effort, effort=rung))
+    attempt = result.certificate
+    tight = bool(result.unique and attempt is not None and attempt.broken is None)
+    if tight:
+        note = "holds"
+    elif result.verdict == "optimal":
+        note = "does not hold, but its bound proves optimality"
+    elif attempt is None:
+        note = "does not apply"
+    else:
+        note = f"fails its {attempt.broken} condition" if attempt.broken else "fails"
+    return Row(
+        f"certificate, {rung}",
+        partition=partition,
+        upper_bound=result.upper_bound,
+        unique=bool(result.unique),
+        tight=tight,
+        note=note,
+    )

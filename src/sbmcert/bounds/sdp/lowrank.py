@@ -1,0 +1,229 @@
+"""The low-rank solver: Y = VVᵀ, by an augmented Lagrangian, in O(m + nk + cuts) memory."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sbmcert import _core
+from sbmcert.bounds.sdp.pool import concatenate, decision_cuts, merged, moved, select
+from sbmcert.checker.bounds import DENSE_VERTICES
+from sbmcert.checker.cuts import COEFFICIENTS, FIRST, SECOND, Cuts, limits
+from sbmcert.checker.dual import DualPoint
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.slack import Slack
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.runtime import require_memory
+
+RANK_STEP = 4
+_SIZE_STIFFNESS = 8
+_BYTES_PER_ENTRY = 100
+_MOST_ENTRIES = 2**26
+
+
+@dataclass(eq=False)
+class Solver:
+    """One relaxation's iterate. `iterate` improves it and `dual` reads a dual point off it."""
+
+    relaxation: Relaxation
+    rng: np.random.Generator
+    v: Floats
+    """Unit rows. Where outliers are allowed, the last column is the slack of Y_ii ≤ 1."""
+    cuts: Cuts
+    balance_multipliers: Floats
+    length_multiplier: float = 0.0
+    trace_multiplier: float = 0.0
+    stiffness: float = 4.0
+    """The curvature that the cuts' quadratic terms add at a vertex, relative to its own."""
+    outcome: _core.Outcome | None = None
+    evaluations: int = 0
+
+    @classmethod
+    def start(cls, relaxation: Relaxation, rng: np.random.Generator, rank: int) -> Solver:
+        n = relaxation.n
+        rank = _whole_steps(min(rank, n + 2, max(_MOST_ENTRIES // n, 1)))
+        require_memory(_BYTES_PER_ENTRY * n * rank, f"the SDP solver on {n:,} vertices")
+        v = _unit_rows(rng.standard_normal((n, rank)))
+        return cls(relaxation, rng, v, Cuts.none(), np.zeros(n))
+
+    @property
+    def vectors(self) -> Floats:
+        """The factor of Y."""
+        if not self.relaxation.model.allows_outliers:
+            return self.v
+        return np.column_stack([self.v[:, :-1], np.zeros(len(self.v))])
+
+    @property
+    def strengths(self) -> Floats:
+        """The size of each row of C."""
+        relaxation, model = self.relaxation, self.relaxation.model
+        strengths = relaxation.graph.core.absolute_strengths
+        strengths = strengths + abs(model.penalty) * model.total_mass / 4 * np.abs(relaxation.mass)
+        if model.allows_outliers:
+            strengths += np.abs(relaxation.loops)
+        return strengths + max(float(strengths.mean()) / 20, model.tolerance)
+
+    def iterate(
+        self, updates: int, iterations: int, seconds: float, tolerance: float = 1e-11
+    ) -> _core.Outcome:
+        """Update the multipliers `updates` times, after at most `iterations` steps each."""
+        relaxation, model, cuts = self.relaxation, self.relaxation.model, self.cuts
+        strengths, ends = self.strengths, cuts.vertices
+        # Each vertex shares out its stiffness among its cuts.
+        crowding = np.bincount(ends.ravel(), minlength=relaxation.n) / strengths
+        cut_stiffness = 9 * self.stiffness / np.einsum("ij->i", crowding[ends])
+        added = np.bincount(ends.ravel(), np.repeat(cut_stiffness, 3), relaxation.n)
+        curvature = strengths + 0.3 * added
+        spread = float((relaxation.count**2 / curvature).sum())
+        self.outcome = outcome = _core.minimize(
+            relaxation.graph.core,
+            model.sign,
+            model.penalty,
+            relaxation.loops + np.zeros(relaxation.n),
+            relaxation.mass,
+            relaxation.count,
+            model.allows_outliers,
+            relaxation.size,
+            relaxation.trace,
+            self.v,
+            curvature,
+            np.take(ends, FIRST, axis=1),
+            np.take(ends, SECOND, axis=1),
+            COEFFICIENTS[cuts.kinds],
+            limits(relaxation)[cuts.kinds],
+            cut_stiffness,
+            cuts.multipliers,
+            _SIZE_STIFFNESS / spread if spread else 1.0,
+            self.balance_multipliers,
+            self.length_multiplier,
+            self.trace_multiplier,
+            updates,
+            iterations,
+            tolerance,
+            seconds,
+        )
+        self.cuts = replace(cuts, multipliers=outcome.cut_multipliers)
+        self.balance_multipliers = outcome.balance_multipliers
+        self.length_multiplier = outcome.length_multiplier
+        self.trace_multiplier = outcome.trace_multiplier
+        self.evaluations += outcome.evaluations
+        return outcome
+
+    def value(self, outcome: _core.Outcome) -> float:
+        """The objective at the iterate, which may still violate constraints."""
+        return self.relaxation.offset + self.relaxation.scale * outcome.objective
+
+    def estimate(self, outcome: _core.Outcome) -> float:
+        """The bound that `dual` would prove if its matrix had no negative eigenvalue."""
+        relaxation, d = self.relaxation, outcome.diagonal
+        total = (
+            (np.maximum(d, 0) if relaxation.model.allows_outliers else d).sum()
+            + outcome.size_multiplier * (relaxation.size or 0)
+            + outcome.trace_multiplier * (relaxation.trace or 0)
+            + (self.cuts.multipliers * limits(relaxation)[self.cuts.kinds]).sum()
+        )
+        return relaxation.offset + relaxation.scale * float(total)
+
+    def dual(self, outcome: _core.Outcome) -> DualPoint:
+        active = select(self.cuts, self.cuts.multipliers > 0)
+        dual = DualPoint(
+            outcome.diagonal, outcome.size_multiplier, outcome.trace_multiplier, cuts=active
+        )
+        return with_balance(self.relaxation, dual)
+
+    def stiffen(self, factor: float) -> None:
+        self.stiffness = min(max(self.stiffness * factor, 1.0), 32.0)
+
+    def adapt_stiffness(self, outcome: _core.Outcome) -> None:
+        """Stiffer terms move the multipliers faster, and make the minimum over V harder."""
+        self.stiffen(1.5 if outcome.gradient_norm < outcome.infeasibility / 100 else 1 / 1.2)
+
+    def fit_rank(self, *, may_shrink: bool) -> None:
+        """Grow V if it uses all its columns, since the optimum may need more; drop idle ones."""
+        outliers = self.relaxation.model.allows_outliers
+        x = self.v[:, :-1] if outliers else self.v
+        n, rank = x.shape
+        # Not `@`: BLAS would leave its threads spinning on the cores that the kernels need next.
+        spreads, axes = np.linalg.eigh(np.einsum("ij,ik->jk", x, x))
+        used = int((spreads > 1e-3 * max(spreads[-1] / rank, 1)).sum())
+        wanted = _whole_steps(used + 2 + used // 8 + outliers) - outliers
+        if used == rank:
+            wanted = _whole_steps(rank + 1 + rank // 3 + outliers) - outliers
+        if wanted > rank and (rank > n or n * wanted > _MOST_ENTRIES):
+            return
+        if wanted == rank or (wanted < rank and not may_shrink):
+            return
+        if wanted < rank:
+            x = np.einsum("ij,jk->ik", x, axes[:, -wanted:])
+        else:
+            x = np.hstack([x, 0.02 * self.rng.standard_normal((n, wanted - rank))])
+        self.v = _unit_rows(np.hstack([x, self.v[:, -1:]]) if outliers else x)
+
+    def shake(self, amount: float) -> None:
+        """Leave a saddle, where idle columns are exactly zero and so is their gradient."""
+        self.v = _unit_rows(self.v + amount * self.rng.standard_normal(self.v.shape))
+
+    def branched(self, child: Relaxation, rng: np.random.Generator) -> Solver:
+        """A warm start for a relaxation that came from this one by decisions."""
+        image, sides = _steps_between(self.relaxation, child)
+        v = np.zeros((child.n, self.v.shape[1]))
+        np.add.at(v, image, self.v * (sides * self.strengths)[:, None])
+        v = _unit_rows(v + 1e-9 * np.abs(v).max() * rng.standard_normal(v.shape))
+        cuts = concatenate(
+            moved(self.cuts, image, sides, two_sided=child.two_sided), decision_cuts(child)
+        )
+        solver = replace(self, relaxation=child, rng=rng, v=v, cuts=merged(cuts), outcome=None)
+        solver.balance_multipliers = np.bincount(image, sides * self.balance_multipliers).astype(
+            float
+        )
+        solver.shake(0.02)
+        return solver
+
+
+def with_fitted_scale(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
+    """On a small graph, put P where S is negative. That often cuts the cost of it tenfold."""
+    if relaxation.n > DENSE_VERTICES:
+        return dual
+    slack = Slack(relaxation, dual)
+    values, vectors = np.linalg.eigh(slack.operator.apply(np.eye(relaxation.n), False))
+    if not values[0] < -1e-12 * values[-1]:
+        return dual
+    shape = np.sqrt(vectors[:, values < 0] ** 2 @ -values[values < 0])
+    return replace(dual, scale=(shape / shape.mean() + 0.01) * slack.scale.mean())
+
+
+def with_balance(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
+    """Where sizes are equal, add the ν that makes S vanish on the vector that Y does."""
+    if not relaxation.balanced:
+        return dual
+    count, n, model = relaxation.count, relaxation.n, relaxation.model
+    lower, upper, weights = relaxation.graph.edges()
+    weights = -model.sign * weights
+    if dual.cuts is not None:
+        first, second, terms = dual.cuts.entries()
+        lower, upper = np.concatenate([lower, first]), np.concatenate([upper, second])
+        weights = np.concatenate([weights, terms / 2])
+    row_sums = (dual.diagonal - relaxation.loops) * count
+    row_sums += np.bincount(lower, weights * count[upper], n)
+    row_sums += np.bincount(upper, weights * count[lower], n)
+    return replace(dual, balance_multipliers=_core.balance_multipliers(row_sums, count))
+
+
+def _whole_steps(rank: int) -> int:
+    return math.ceil(rank / RANK_STEP) * RANK_STEP
+
+
+def _unit_rows(v: Floats) -> Floats:
+    return np.ascontiguousarray(v / np.sqrt(np.einsum("ij,ij->i", v, v))[:, None])
+
+
+def _steps_between(parent: Relaxation, child: Relaxation) -> tuple[Indices, Floats]:
+    """Where each vertex of the parent went, and on which side."""
+    image, sides = np.arange(parent.n, dtype=np.int32), np.ones(parent.n)
+    if child.image is not None and child.sides is not None and child.n < parent.n:
+        at = image.copy() if parent.image is None else parent.image
+        image[at] = child.image
+        sides[at] = child.sides if parent.sides is None else child.sides * parent.sides
+    return image, sides

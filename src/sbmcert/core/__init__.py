@@ -1,0 +1,1 @@
+"""Graphs, partitions, problems, errors and the runtime. This file imports nothing, for `--help`."""

@@ -1,0 +1,1 @@
+"""Whatever proposes a partition. Not trusted: gains are checked in exact arithmetic."""

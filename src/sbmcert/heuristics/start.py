@@ -1,0 +1,115 @@
+"""From a graph alone to a good partition, and the model that goes with it."""
+
+import math
+import time
+
+import numpy as np
+
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import ModelOptions
+from sbmcert.core.partition import OUTLIER, Partition
+from sbmcert.heuristics.local_search import improve, repair
+from sbmcert.heuristics.matching import matched_guess
+from sbmcert.heuristics.spectral import group_count
+from sbmcert.models import Model, build_model
+from sbmcert.models.densities import densities
+
+# Below this many vertices restarts alone do better, and above this many clusters blocks do.
+_LEAST_SPECTRAL_VERTICES = 128
+_MOST_SPECTRAL_CLUSTERS = 40
+_MOST_EDGES_FOR_BLOCKS_ALONE = 500_000
+_MOST_ESTIMATES = 8
+
+
+def find_partition(
+    graph: Graph, options: ModelOptions, *, seed: int = 0, seconds: float = math.inf
+) -> tuple[Model, Partition]:
+    """A locally optimal partition, numbered canonically.
+
+    Penalties that `options` leave open are estimated in turns with the partition, so that they
+    end as those which `certify` would take from it.
+    """
+    deadline = time.monotonic() + seconds
+    model = build_model(graph, options)
+    model, partition = _settle(
+        model, first_partition(model, seed, deadline), options, seed, deadline
+    )
+    if not model.allows_outliers or model.sizes or graph.core.has_negative:
+        return model, partition
+    # At the mean density, a cluster of most of the vertices cannot pay, and the turns shrink it.
+    core = _without_weak_vertices(graph)
+    if _log_likelihood(core) > _log_likelihood(partition):
+        other = model.create(graph, options, core)
+        found = repair(other, core.codes, seed=seed, seconds=deadline - time.monotonic())
+        if other.gain(partition, found) > 0:
+            return _settle(other, found, options, seed, deadline)
+    return model, partition
+
+
+def _settle(
+    model: Model, partition: Partition, options: ModelOptions, seed: int, deadline: float
+) -> tuple[Model, Partition]:
+    """Estimate the penalties and improve the partition in turns."""
+    graph = model.graph
+    for _ in range(_MOST_ESTIMATES):
+        before, model = model, model.create(graph, options, partition)
+        if (before.penalty, before.inlier_penalty) == (model.penalty, model.inlier_penalty):
+            break
+        seconds = deadline - time.monotonic()
+        better = improve(model, partition, seed=seed, seconds=seconds, hasty=True)
+        if better is partition or not model.gain(partition, better):
+            break
+        partition = Partition.canonical(graph, better.codes)
+    else:
+        model = model.create(graph, options, partition)
+    return model, partition
+
+
+def first_partition(model: Model, seed: int, deadline: float) -> Partition:
+    """Search from a spectral guess, or from single vertices where that cannot serve."""
+    graph = model.graph
+    guess = matched_guess(model, seed, deadline) if _suits_spectrum(model) else None
+    codes, clear = guess or (np.arange(graph.n, dtype=np.int32) * (model.clusters != 1), False)
+    restarts = restarts_within(model, 0.02 if clear else 1.0)
+    seconds = deadline - time.monotonic()
+    return repair(model, codes, seed=seed, seconds=seconds, restarts=restarts, hasty=clear)
+
+
+def restarts_within(model: Model, seconds: float) -> int:
+    """How many restarts take about so long on one core. A formula, so that runs repeat."""
+    graph = model.graph
+    per_entry = 1e-6 if model.clusters in (None, 2) else 2e-6
+    rounds_of_four = int(seconds / (per_entry * (graph.core.entries + 8 * graph.n)))
+    return 4 * min(rounds_of_four, 2 + graph.n // 4, 32)
+
+
+def _without_weak_vertices(graph: Graph) -> Partition:
+    """One cluster. The outliers are the vertices nearer the least strength than the mean."""
+    strengths = graph.core.strengths
+    weak = strengths < (strengths.min() + strengths.mean()) / 2
+    return Partition.canonical(graph, np.where(weak, OUTLIER, 0))
+
+
+def _log_likelihood(partition: Partition) -> float:
+    """Of Poisson weights at the partition's own two densities, up to a constant."""
+    inside = partition.inside_weight
+    weights = inside, partition.graph.core.total_weight - inside
+    pairs = zip(weights, densities(partition), strict=True)
+    return sum(weight * math.log(density) for weight, density in pairs if density > 0)
+
+
+def _suits_spectrum(model: Model) -> bool:
+    graph = model.graph
+    if not 1e-25 < graph.core.greatest_weight < 1e25:
+        return False  # The products are in single precision.
+    if model.clusters is None:
+        return graph.m > _MOST_EDGES_FOR_BLOCKS_ALONE
+    few = 2 <= group_count(model) <= _MOST_SPECTRAL_CLUSTERS
+    return few and graph.n >= _LEAST_SPECTRAL_VERTICES and graph.m > 0
+
+
+def with_estimates(model: Model, options: ModelOptions, *, seconds: float) -> Model:
+    """The model, with any penalty that the options leave open estimated as `recover` would."""
+    if all(options.get(name) is not None for name in model.takes & {"penalty", "inlier_penalty"}):
+        return model
+    return find_partition(model.graph, options, seconds=seconds)[0]

@@ -1,0 +1,1 @@
+"""Results, their reports, and certificate files."""

@@ -1,0 +1,168 @@
+"""A result in words, for someone who has not read the paper, and as plain data."""
+
+from collections.abc import Hashable, Iterable
+from html import escape
+from itertools import islice
+from typing import Any
+
+from sbmcert.io.text import plain
+from sbmcert.models import Model
+from sbmcert.results.result import Result
+
+_KEYS = (
+    "verdict",
+    "unique",
+    "objective",
+    "upper_bound",
+    "best_objective",
+    "cut",
+    "frustration",
+    "method",
+    "failure_probability",
+    "model",
+    "n",
+    "m",
+    "sizes",
+    "outliers",
+    "penalty",
+    "inlier_penalty",
+    "resolution",
+    "nodes",
+    "stopped",
+)
+_SHOWN = 5
+_LISTED = 100
+
+_CONDITIONS = {
+    "B": "B ≥ 0 fails (too much weight towards another cluster)",
+    "d": "d ≥ 0 fails (too little weight inside the cluster)",
+    "spectrum": "the spectrum is not positive",
+}
+
+
+def number(value: float) -> str:
+    return f"{value + 0:,.0f}" if value == round(value) and abs(value) < 1e15 else f"{value:,.10g}"
+
+
+def summary(result: Result) -> dict[str, Any]:
+    data = {key: getattr(result, key) for key in _KEYS}
+    data["claim"] = result.problem.claim
+    if result.verdict == "suboptimal":
+        data["moved"] = len(result.moves)
+        data["moves"] = [
+            {"id": as_data(vertex), "from": as_data(old), "to": as_data(new)}
+            for vertex, (old, new) in islice(result.moves.items(), _LISTED)
+        ]
+    if result.verdict == "undecided":
+        weakest = result.weakest().items()
+        data["weakest"] = [{"id": as_data(vertex), "margin": margin} for vertex, margin in weakest]
+    if result.verdict != "optimal" and (attempt := result.certificate) and attempt.broken:
+        vertices = [as_data(vertex) for vertex in attempt.broken_at[:_LISTED]]
+        data["certificate"] = {"rung": attempt.rung, "broken": attempt.broken, "at": vertices}
+    data["notes"] = list(result.partition.graph.notes)
+    return data
+
+
+def text(result: Result) -> str:
+    return layout(*_content(result))
+
+
+def layout(headline: str, rows: list[tuple[str, str]]) -> str:
+    return "\n".join([headline, *(f"  {title:<11}{line}" for title, line in rows)])
+
+
+def graph_rows(model: Model) -> list[tuple[str, str]]:
+    graph = model.graph
+    size = f"{graph.n:,} vertices, {graph.m:,} edges; model {model.name}"
+    return [("graph", size), *(("input", note) for note in graph.notes)]
+
+
+def html(result: Result) -> str:
+    headline, rows = _content(result)
+    cell = 'style="text-align:left"'
+    lines = (
+        f"<tr><th {cell}>{title}</th><td {cell}>{escape(line)}</td></tr>" for title, line in rows
+    )
+    # The classes keep a notebook's formula renderer away from ids that hold dollar signs.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(headline)}</b></p>'
+        f"<table>{''.join(lines)}</table></div>"
+    )
+
+
+def as_data(name: Hashable) -> Hashable:
+    return name if type(name) in (int, str, bool) else str(name)
+
+
+def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
+    claim = result.problem.claim
+    rows = [("objective", _objective(result))]
+    if result.verdict == "optimal":
+        headline = f"OPTIMAL: {claim}."
+        ties = {
+            True: "yes, every other partition is worse",
+            False: "no, another partition has the same objective",
+            None: "not known; another partition may tie",
+        }
+        rows.append(("unique", ties[result.unique]))
+    elif result.verdict == "suboptimal":
+        gain = float(result.problem.gain(result.partition, result.best)) * result.problem.unit
+        moved = len(result.moves)
+        headline = (
+            f"SUBOPTIMAL: moving {moved:,} {'vertex' if moved == 1 else 'vertices'} raises the "
+            f"objective by {number(gain)}, to {number(result.best_objective)}."
+        )
+        moves = (f"{plain(v)} ({plain(a)} → {plain(b)})" for v, (a, b) in result.moves.items())
+        is_best = ", so the better one is optimal" * (result.upper_bound == result.best_objective)
+        rows.append(("move", _some(moves, moved)))
+        rows.append(("bound", f"no competitor exceeds {number(result.upper_bound)}{is_best}"))
+        rows.append(("refuted", f"that {claim}"))
+    else:
+        share = f" ({result.gap / abs(result.objective):.2%})" if result.objective else ""
+        headline = (
+            "UNDECIDED: nothing better was found, and no competitor can be better by more than "
+            f"{result.gap:,.6g}{share}."
+        )
+        weakest = (f"{plain(v)} ({margin:.4g})" for v, margin in result.weakest(_SHOWN).items())
+        rows.append(("bound", f"no competitor exceeds {number(result.upper_bound)}"))
+        rows.append(("unproved", f"that {claim}"))
+        rows.append(("weakest", ", ".join(weakest) + "; in brackets, what moving each would lose"))
+        if (attempt := result.certificate) and attempt.broken:
+            where = _some(map(plain, attempt.broken_at), len(attempt.broken_at))
+            rows.append(("obstacle", f"{_CONDITIONS[attempt.broken]} at {where}"))
+        if result.stopped:
+            rows.append(("stopped", f"{result.stopped}, after {result.seconds:.0f} s"))
+    return headline, [*rows, ("proof", _proof(result)), *graph_rows(result.problem)]
+
+
+def _objective(result: Result) -> str:
+    details = [f"cut {number(result.cut)}"]
+    if result.frustration is not None:
+        details = [f"frustration {number(result.frustration)}"]
+    if result.problem.sizes is None:
+        details.append("sizes " + (_some(map(number, result.sizes), len(result.sizes)) or "none"))
+    if result.outliers:
+        details.append(f"{result.outliers:,} outliers")
+    return f"{number(result.objective)} ({'; '.join(details)})"
+
+
+def _proof(result: Result) -> str:
+    proof = result.proof
+    if proof.exhaustive:
+        means = "every competitor was tried"
+    elif proof.root is None:
+        means = "adding up the edge weights"
+    elif proof.root.pair is not None:
+        means = f"branch and bound, {result.nodes:,} nodes"
+    elif proof.root.dual is not None and proof.root.dual.cuts:
+        means = f"a dual certificate with {len(proof.root.dual.cuts):,} inequalities"
+    else:
+        means = "a dual certificate" if proof.root.dual else "exact reductions"
+    chance = result.failure_probability
+    trust = f"wrong with probability at most {chance:g}" if chance else "deterministic"
+    return f"{means} (rung {result.method}); {trust}"
+
+
+def _some(items: Iterable[str], count: int) -> str:
+    shown = ", ".join(islice(items, _SHOWN))
+    return shown if count <= _SHOWN else f"{shown} and {count - _SHOWN:,} more"

@@ -1,0 +1,22 @@
+"""The certificate file: a NumPy .npz archive of plain arrays. docs/certificates.md describes it."""
+
+import hashlib
+
+from sbmcert.checker.reductions import Components, Followers
+from sbmcert.core.graph import Graph
+
+FORMAT = "sbmcert-certificate"
+VERSION = 1
+REDUCTIONS: dict[str, type[Followers | Components]] = {
+    "followers": Followers,
+    "components": Components,
+}
+CLAIMS = ("verdict", "unique", "objective", "upper_bound", "best_objective", "method")
+
+
+def fingerprint(graph: Graph) -> str:
+    """SHA-256 of the row offsets, the neighbours and, unless all are 1, the weights."""
+    digest, core = hashlib.sha256(), graph.core
+    for array, layout in ((core.offsets, "<i8"), (core.neighbours, "<i4"), (core.weights, "<f8")):
+        digest.update(array.astype(layout, copy=False).data)
+    return digest.hexdigest()
