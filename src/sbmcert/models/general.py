@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sbmcert.certificates import paper, products
+from sbmcert.bounds.closed_forms import paper, products
 from sbmcert.checker.dual import DualPoint
 from sbmcert.core.partition import Partition
 from sbmcert.models.densities import logarithmic_mean, noise_norm

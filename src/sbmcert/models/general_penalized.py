@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Self
 
-from sbmcert.certificates import paper, products
+from sbmcert.bounds.closed_forms import paper, products
 from sbmcert.checker.dual import DualPoint
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Self
 
-from sbmcert.certificates import products
+from sbmcert.bounds.closed_forms import products
 from sbmcert.checker.dual import DualPoint
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from sbmcert.bounds.closed_forms import paper, products
 from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
-from sbmcert.certificates import paper, products
 from sbmcert.checker.dual import DualPoint
 from sbmcert.core.partition import Partition
 from sbmcert.models.densities import logarithmic_mean

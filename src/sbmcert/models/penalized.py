@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from sbmcert.bounds.closed_forms import paper, products
 from sbmcert.bounds.closed_forms.two_clusters import TwoClusters
-from sbmcert.certificates import paper, products
 from sbmcert.checker.dual import DualPoint
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
