@@ -9,7 +9,91 @@
 namespace sbmcert::bindings {
 namespace {
 
-// The fields of a Python Model, with the objects that own the memory behind them.
+bool is_sane(double number) { return std::abs(number) < 1e80; }
+
+// An Objective, with the objects that own the memory behind it.
+struct HeldObjective {
+  using Masses = std::optional<Array<double>>;
+
+  py::object core;
+  std::vector<std::pair<double, Masses>> penalties;
+  Array<double> linear;  // with no dimension, if it is the same for every vertex
+  std::optional<Array<int64_t>> limit_weights;
+  Objective objective = {};
+
+  void point_to_arrays() {
+    const Graph& graph = *(objective.graph = &core.cast<const Graph&>());
+    require(graph.n > 0, "there must be a vertex");
+    bool sane = is_sane(graph.absolute_weight);
+    const auto numbers = [&](const Masses& array) {
+      sane &= std::ranges::all_of(view(array, graph.n), is_sane);
+      return view(array, graph.n);
+    };
+    for (const auto& [coefficient, masses] : penalties) {
+      sane &= is_sane(coefficient);
+      if (objective.penalty == 0) {
+        objective.penalty = coefficient;
+        objective.masses = numbers(masses);
+      } else if (coefficient != 0) {
+        objective.further_penalties.push_back({coefficient, numbers(masses)});
+      }
+    }
+    if (linear.ndim() > 0) {
+      objective.linears = numbers(linear);
+    } else {
+      sane &= is_sane(objective.common_linear = *linear.data());
+    }
+    require(sane && std::abs(objective.sign) == 1, "a number of the objective is out of range");
+    objective.limit_weights = view(limit_weights, graph.n);
+  }
+
+  void check_constraints() {
+    if (objective.limit) {
+      constexpr int64_t kMostLoad = int64_t{1} << 62;
+      int64_t total = 0;
+      for (Vertex i = 0; i < objective.graph->n; ++i) {
+        const int64_t load = objective.load(i);
+        require(load >= 0 && load < kMostLoad - total, "a vertex weight is out of range");
+        total += load;
+      }
+      require(*objective.limit >= 0 && !objective.fixes_sizes(), "the limit is out of range");
+      if (*objective.limit >= total) objective.limit.reset();
+    }
+    if (!objective.limit) objective.limit_weights = {};
+    auto& sizes = objective.sizes;
+    if (sizes.empty()) return;
+    std::ranges::sort(sizes, std::greater());
+    const int64_t outliers =
+        objective.graph->n - std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+    require(std::ssize(sizes) == objective.clusters && sizes.back() > 0 &&
+                (objective.allows_outliers ? outliers >= 0 : outliers == 0),
+            "the sizes do not fit the graph");
+  }
+};
+
+void bind_objective(py::module_& module) {
+  py::class_<HeldObjective>(module, "Objective")
+      .def(py::init([](py::object graph, double sign, decltype(HeldObjective::penalties) penalties,
+                       Array<double> linear, std::optional<Label> clusters,
+                       std::optional<std::vector<Vertex>> sizes, bool allows_outliers,
+                       std::optional<int64_t> limit, std::optional<Array<int64_t>> limit_weights) {
+             require(clusters.value_or(1) > 0, "there must be a cluster");
+             HeldObjective held{graph, penalties, linear, limit_weights};
+             held.objective.sign = sign;
+             held.objective.sizes = sizes.value_or(std::vector<Vertex>());
+             held.objective.clusters = clusters.value_or(held.objective.sizes.size());
+             held.objective.allows_outliers = allows_outliers;
+             held.objective.limit = limit;
+             held.point_to_arrays();
+             held.check_constraints();
+             return held;
+           }),
+           "graph"_a, py::kw_only(), "sign"_a, "penalties"_a, "linear"_a, "clusters"_a, "sizes"_a,
+           "allows_outliers"_a, "limit"_a, "limit_weights"_a);
+}
+
+// For `enumerate` alone: the fields of a Python Model, with the objects that own the memory behind
+// them.
 struct ModelView {
   py::object core;
   std::optional<Array<double>> masses;
@@ -24,15 +108,14 @@ struct ModelView {
         .graph = &graph,
         .sign = model.attr("sign").cast<double>(),
         .penalty = model.attr("penalty").cast<double>(),
-        .inlier_penalty = model.attr("inlier_penalty").cast<double>(),
         .masses = view(masses, graph.n),
         .clusters = model.attr("clusters").cast<std::optional<Label>>().value_or(0),
         .sizes = model.attr("sizes").cast<std::optional<Sizes>>().value_or(Sizes()),
         .allows_outliers = model.attr("allows_outliers").cast<bool>(),
+        .inlier_penalty = model.attr("inlier_penalty").cast<double>(),
     };
     Sizes& sizes = objective.sizes;
     std::ranges::sort(sizes, std::greater());
-    const auto is_sane = [](double number) { return std::abs(number) < 1e80; };
     require(graph.n > 0 && objective.clusters >= 0, "there must be a vertex and a cluster");
     require(std::abs(objective.sign) == 1 && is_sane(objective.penalty) &&
                 is_sane(objective.inlier_penalty) && is_sane(graph.absolute_weight) &&
@@ -108,11 +191,11 @@ void bind_panels(py::module_& module) {
 
 void bind_heuristics(py::module_& module) {
   bind_panels(module);
+  bind_objective(module);
   module.def(
       "local_search",
-      [](const py::object& model, const Array<Label>& labels, uint64_t seed, double seconds,
+      [](const HeldObjective& held, const Array<Label>& labels, uint64_t seed, double seconds,
          int64_t restarts, bool rough, bool hasty) {
-        const ModelView held(model);
         const Vertex n = held.objective.graph->n;
         const Labels checked = indices(labels, n, kOutlier, n);
         return to_array(without_gil([&] {
@@ -122,7 +205,7 @@ void bind_heuristics(py::module_& module) {
           return found;
         }));
       },
-      "model"_a, exact("labels"), "seed"_a, "seconds"_a, "restarts"_a, "rough"_a = false,
+      "objective"_a, exact("labels"), "seed"_a, "seconds"_a, "restarts"_a, "rough"_a = false,
       "hasty"_a = false);
   module.def(
       "enumerate",

@@ -31,6 +31,7 @@ void anneal(Assignment& assignment, double heat, int sweeps, Random& random,
       const uint64_t bits = random.bits();
       auto to = static_cast<Label>((bits >> 32) * (groups - 1) >> 32);
       to += to >= assignment.group(i);
+      if (!assignment.fits(i, to)) continue;
       const Move move = assignment.move_to(i, to);
       if (-move.gain < temperature * allowances[bits % allowances.size()]) assignment.apply(move);
     }

@@ -1,7 +1,5 @@
 #include "heuristics/assignment.hpp"
 
-#include <numeric>
-
 #include "core/counts.hpp"
 #include "core/random.hpp"
 
@@ -9,11 +7,16 @@ namespace sbmcert {
 
 Assignment::Assignment(const Objective& objective, Labels labels)
     : objective_(objective),
+      plain_(objective.further_penalties.empty() && !objective.limit &&
+             (objective.linears.empty() || !objective.allows_outliers)),
+      linear_(objective.allows_outliers ? objective.common_linear : 0),
       clusters_(objective.most_clusters()),
       groups_(clusters_ + objective.allows_outliers),
       group_(labels.size()),
       size_(groups_),
       mass_(groups_),
+      further_mass_(groups_ * objective.further_penalties.size()),
+      load_(objective.limit ? groups_ : 0),
       hash_(groups_) {
   const Vertex n = graph().n;
   for (Vertex i = 0; i < n; ++i) {
@@ -21,10 +24,14 @@ Assignment::Assignment(const Objective& objective, Labels labels)
     ++size_[group];
     mass_[group] += objective.mass(i);
     hash_[group] += mix(i + 1);
+    price_scale_ += std::abs(objective.penalty * objective.mass(i));
+    if (!plain_) count_further(i, group, +1);
   }
   for (Label k = 0; k < clusters_; ++k) fingerprint_ += mix(hash_[k]);
-  price_scale_ = std::abs(objective.penalty) * std::reduce(mass_.begin(), mass_.end()) +
-                 std::abs(objective.inlier_penalty);
+  for (const Penalty& penalty : objective.further_penalties) {
+    double& scale = further_price_scale_.emplace_back();
+    for (Vertex i = 0; i < n; ++i) scale += std::abs(penalty.coefficient * penalty.mass(i));
+  }
   for (size_t k = 0; k < objective.targets.size(); ++k) mass_[k] -= objective.targets[k];
 
   if (groups_ > kMostTableColumns) {
@@ -32,7 +39,7 @@ Assignment::Assignment(const Objective& objective, Labels labels)
     touched_.resize(graph().max_degree + 1);
     for (Label k = clusters_; k-- > 0;) {
       if (size_[k] == 0) emptied_.push_back(k);
-      if (mass_[k] < mass_[lightest_]) lightest_ = k;
+      if (is_lighter(k, lightest_)) lightest_ = k;
     }
     return;
   }
@@ -49,6 +56,24 @@ Labelling Assignment::labels() const {
   Labelling labels = group_;
   if (groups_ > clusters_) std::ranges::replace(labels, clusters_, kOutlier);
   return labels;
+}
+
+double Assignment::further_scale(Vertex i) const {
+  double scale = objective_.allows_outliers ? std::abs(objective_.linear(i)) : 0;
+  for (size_t t = 0; t < further_price_scale_.size(); ++t) {
+    scale += further_price_scale_[t] * std::abs(objective_.further_penalties[t].mass(i));
+  }
+  return scale;
+}
+
+double Assignment::merge_price(Label first, Label second) const {
+  double price = objective_.penalty * mass_[first] * mass_[second];
+  const size_t terms = objective_.further_penalties.size();
+  for (size_t t = 0; t < terms; ++t) {
+    price += objective_.further_penalties[t].coefficient * further_mass_[first * terms + t] *
+             further_mass_[second * terms + t];
+  }
+  return price;
 }
 
 const double* Assignment::scan(Vertex i) {
@@ -74,14 +99,24 @@ Label Assignment::lightest() {
   while (!emptied_.empty() && size_[emptied_.back()] > 0) emptied_.pop_back();
   if (!emptied_.empty()) return emptied_.back();
   if (++probe_ == clusters_) probe_ = 0;
-  if (mass_[probe_] < mass_[lightest_]) lightest_ = probe_;
+  if (is_lighter(probe_, lightest_)) lightest_ = probe_;
   return lightest_;
+}
+
+void Assignment::count_further(Vertex i, Label group, int direction) {
+  if (objective_.limit) load_[group] += direction * objective_.load(i);
+  double* mass = further_mass_.data() + group * objective_.further_penalties.size();
+  for (const Penalty& penalty : objective_.further_penalties) {
+    *mass = size_[group] ? *mass + direction * penalty.mass(i) : 0;
+    ++mass;
+  }
 }
 
 void Assignment::count(Vertex i, Label group, int direction) {
   size_[group] += direction;
   mass_[group] += direction * objective_.mass(i);
   if (size_[group] == 0 && objective_.targets.empty()) mass_[group] = 0;
+  if (!plain_) count_further(i, group, direction);
   if (!is_cluster(group)) return;
   fingerprint_ -= mix(hash_[group]);
   hash_[group] += direction * mix(i + 1);

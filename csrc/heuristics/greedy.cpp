@@ -97,7 +97,9 @@ bool merge_best_pair(Assignment& assignment) {
   Label from = -1, to = -1;
   for (Label k = 0; k < clusters; ++k) {
     for (Label l = 0; l < k; ++l) {
-      const double price = objective.penalty * assignment.mass(k) * assignment.mass(l);
+      if (objective.limit && assignment.load(k) + assignment.load(l) > *objective.limit) continue;
+      if (assignment.size(k) == 0 || assignment.size(l) == 0) continue;
+      const double price = assignment.merge_price(k, l);
       if (const double gain = between[k * clusters + l] - price; gain > best) {
         best = gain, from = k, to = l;
       }
@@ -126,8 +128,9 @@ void fold(const Objective& objective, Labelling& labels) {
   const auto order = largest_first(sizes);
   std::ranges::fill(labels, kOutlier);
   // Fixed sizes bring no penalty, and without one the largest cluster would take everything.
-  const double penalty =
-      objective.fixes_sizes() ? 2 * graph.absolute_weight / graph.n / graph.n : objective.penalty;
+  const double penalty = objective.fixes_sizes() || objective.limit
+                             ? 2 * graph.absolute_weight / graph.n / graph.n
+                             : objective.penalty;
   Heaps lightest(kept, 1);
   std::vector<double> pull(kept);
   for (Label rank = 0; rank < clusters; ++rank) {

@@ -72,21 +72,31 @@ bool shrinks(const Graph& graph, Label blocks) { return blocks < graph.n - graph
 // The same problem and partition, with one vertex for each block.
 struct Level {
   Graph graph;
-  std::vector<double> masses;
+  std::vector<std::vector<double>> masses;  // for each penalty
+  std::vector<int64_t> loads;
   Labelling labels;
   Objective objective;
 
   Level(const Objective& fine, Labels fine_labels, Labels block, Label blocks)
       : graph(contract(*fine.graph, block, blocks)),
-        masses(blocks),
+        loads(fine.limit ? blocks : 0),
         labels(blocks),
         objective(fine) {
     for (Vertex i = 0; i < fine.graph->n; ++i) {
-      masses[block[i]] += fine.mass(i);
+      if (fine.limit) loads[block[i]] += fine.load(i);
       labels[block[i]] = fine_labels[i];
     }
     objective.graph = &graph;
-    objective.masses = masses;
+    objective.limit_weights = loads;
+    objective.linears = {};
+    const auto gather = [&](std::span<const double>& fine_masses) {
+      auto& sums = masses.emplace_back(blocks);
+      const Penalty penalty{.masses = fine_masses};
+      for (Vertex i = 0; i < fine.graph->n; ++i) sums[block[i]] += penalty.mass(i);
+      fine_masses = sums;
+    };
+    gather(objective.masses);
+    for (Penalty& penalty : objective.further_penalties) gather(penalty.masses);
   }
 };
 
@@ -155,6 +165,8 @@ void refinement_cycle(const Objective& objective, Labelling& labels, Random& ran
     sizes = match_sizes(objective, sizes);
     targets.assign(sizes.begin(), sizes.end());
     soft.sizes.clear();
+    soft.masses = {};
+    soft.further_penalties.clear();
     soft.targets = targets;
   }
   refine(soft, labels, objective.graph->n, random, deadline);

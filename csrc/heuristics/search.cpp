@@ -6,6 +6,7 @@
 #include "heuristics/anneal.hpp"
 #include "heuristics/greedy.hpp"
 #include "heuristics/multilevel.hpp"
+#include "heuristics/packing.hpp"
 #include "heuristics/tabu.hpp"
 
 namespace sbmcert {
@@ -18,18 +19,27 @@ constexpr Vertex kLeastVerticesToStraighten = 500;
 // What each cluster adds to the objective.
 std::vector<double> cluster_values(const Objective& objective, Labels labels) {
   const Buffer<double> inside = inside_strengths(*objective.graph, labels);
-  std::vector<double> values(std::ranges::max(labels) + 1), masses(values.size());
+  std::vector<double> values(std::ranges::max(labels) + 1);
   for (Vertex i = 0; i < objective.graph->n; ++i) {
     if (labels[i] == kOutlier) continue;
-    values[labels[i]] += (objective.sign * inside[i] - objective.inlier_penalty) / 2;
-    masses[labels[i]] += objective.mass(i);
+    values[labels[i]] += objective.sign * inside[i] / 2;
+    if (objective.allows_outliers) values[labels[i]] += objective.linear(i);
   }
-  for (size_t k = 0; k < values.size(); ++k) {
-    values[k] -= objective.penalty / 2 * masses[k] * masses[k];
-  }
+  const auto charge = [&](const Penalty& penalty) {
+    std::vector<double> masses(values.size());
+    for (Vertex i = 0; i < objective.graph->n; ++i) {
+      if (labels[i] != kOutlier) masses[labels[i]] += penalty.mass(i);
+    }
+    for (size_t k = 0; k < values.size(); ++k) {
+      values[k] -= penalty.coefficient / 2 * masses[k] * masses[k];
+    }
+  };
+  charge({objective.penalty, objective.masses});
+  std::ranges::for_each(objective.further_penalties, charge);
   return values;
 }
 
+// Up to a constant.
 double value(const Objective& objective, Labels labels) {
   const auto values = cluster_values(objective, labels);
   return std::accumulate(values.begin(), values.end(), 0.0);
@@ -65,6 +75,7 @@ void Search::polish(Labelling& labels, TabuPlan plan, bool hasty) {
       for (int pass = 0; pass < kMostPasses && descend(assignment, random_, deadline_);) ++pass;
     } while (merge_best_pair(assignment));
   };
+  if (objective_.limit) unload(assignment, deadline_);
   objective_.fixes_sizes() ? resize(assignment) : settle();
   bool settled = hasty;
   for (Vertex i = 0; settled && i < graph_.n; ++i) settled = assignment.best_move(i).gain <= 0;
@@ -78,8 +89,10 @@ Objective Search::relax() {
   Objective relaxed = objective_;
   relaxed.sizes.clear();
   relaxed.allows_outliers = false;
-  relaxed.inlier_penalty = 0;
-  if (objective_.fixes_sizes()) {
+  if (objective_.fixes_sizes() || (objective_.limit && objective_.clusters)) {
+    relaxed.limit.reset();
+    relaxed.masses = {};
+    relaxed.further_penalties.clear();
     relaxed.penalty = (2 + 2 * random_.uniform()) * graph_.absolute_weight / graph_.n / graph_.n;
   }
   if (objective_.allows_outliers) relaxed.clusters = 0;
@@ -105,6 +118,7 @@ void Search::straighten(Labelling& labels) {
   if (!has_borders || graph_.n < kLeastVerticesToStraighten || objective_.clusters > graph_.n)
     return;
   fold(objective_, labels);
+  if (objective_.limit) polish(labels, {0, 1}, true);
   const int cycles = graph_.entries() > kCheapEntries ? 1 : 2;
   for (int cycle = 0; cycle < cycles; ++cycle)
     refinement_cycle(objective_, labels, random_, deadline_);
@@ -113,6 +127,7 @@ void Search::straighten(Labelling& labels) {
 // No single move dissolves a cluster whose members hold each other but do not pay their way.
 void Search::drop_losing_clusters(Labelling& labels) {
   if (!objective_.allows_outliers || objective_.fixes_sizes()) return;
+  fold(objective_, labels);
   Assignment assignment(objective_, labels);
   descend(assignment, random_, deadline_);
   labels = assignment.labels();
@@ -210,8 +225,12 @@ Labelling local_search(const Objective& objective, Labels labels, SearchPlan pla
 
   double best_value = value(objective, best);
   const double noise = 0x1p-44 * (graph.absolute_weight + std::abs(best_value));
+  int64_t least_overload = overload(objective, best);
   const auto offer = [&](Labelling& other, double other_value) {
-    if (other_value <= best_value + noise) return;
+    const int64_t excess = overload(objective, other);
+    if (excess > least_overload) return;
+    if (excess == least_overload && other_value <= best_value + noise) return;
+    least_overload = excess;
     best = std::move(other);
     best_value = other_value;
   };

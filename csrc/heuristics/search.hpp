@@ -13,7 +13,8 @@ struct SearchPlan {
   bool hasty;        // the guess is probably right: stop as soon as no single move gains
 };
 
-// An admissible and locally optimal labelling. Each of `labels` is in -1..n-1.
+// An admissible and locally optimal labelling. Each of `labels` is in -1..n-1. If the search
+// cannot meet a limit, it returns the least overloaded labelling that it met.
 Labelling local_search(const Objective& objective, Labels labels, SearchPlan plan);
 
 }  // namespace sbmcert

@@ -132,8 +132,23 @@ def block_factors(
 
 # csrc/ml
 
+class Objective:
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        sign: float,
+        penalties: list[tuple[float, Floats | None]],
+        linear: Floats | float,
+        clusters: int | None,
+        sizes: tuple[int, ...] | None,
+        allows_outliers: bool,
+        limit: int | None,
+        limit_weights: NDArray[np.int64] | None,
+    ) -> None: ...
+
 def local_search(
-    model: Model,
+    objective: Objective,
     labels: Indices,
     seed: int,
     seconds: float,

@@ -10,6 +10,20 @@ from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.models import Model
 
 
+def _objective(model: Model) -> _core.Objective:
+    return _core.Objective(
+        model.graph.core,
+        sign=model.sign,
+        penalties=[(model.penalty, model.mass)],
+        linear=-model.inlier_penalty / 2,
+        clusters=model.clusters,
+        sizes=model.sizes,
+        allows_outliers=model.allows_outliers,
+        limit=None,
+        limit_weights=None,
+    )
+
+
 def improve(
     model: Model,
     partition: Partition,
@@ -24,7 +38,9 @@ def improve(
     Clusters keep the numbers and names of those they overlap most, so few vertices differ.
     With `hasty`, the tabu search is skipped if no single move gains.
     """
-    codes = _core.local_search(model, partition.codes, seed % 2**64, seconds, restarts, hasty=hasty)
+    codes = _core.local_search(
+        _objective(model), partition.codes, seed % 2**64, seconds, restarts, hasty=hasty
+    )
     found = Partition(model.graph, codes, outlier_label=partition.outlier_label)
     if found.same_as(partition):
         return partition
@@ -49,7 +65,7 @@ def repair(
         codes = np.where(codes < 0, OUTLIER, np.unique(codes, return_inverse=True)[1])
     codes = np.maximum(codes, OUTLIER, dtype=np.int32)
     found = _core.local_search(
-        model, codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
+        _objective(model), codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
     )
     return Partition(model.graph, found)
 
