@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sbmcert.api.verify import verify as verify
     from sbmcert.core.errors import CertificateError as CertificateError
     from sbmcert.core.errors import InputError as InputError
+    from sbmcert.core.errors import OutputError as OutputError
     from sbmcert.core.graph import Graph as Graph
     from sbmcert.experiments.plotting import plot as plot
     from sbmcert.experiments.sampling import sample as sample
@@ -25,6 +26,7 @@ _HOMES = {
     "CertificateError": "core.errors",
     "Graph": "core.graph",
     "InputError": "core.errors",
+    "OutputError": "core.errors",
     "Result": "results.result",
     "as_graph": "io",
     "compare": "api.compare",

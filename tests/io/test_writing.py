@@ -7,7 +7,7 @@ from graph_contents import edges_of, ids_of
 
 from sbmcert import InputError, as_graph, read_graph
 from sbmcert.io import as_partition, write_graph, write_labels
-from sbmcert.io.files import replacing
+from sbmcert.io.files import open_output
 
 ODD = ["", " a ", "#x", "%y", 'q"', "a,b", "a\tb", "line\r\nbreak", "\ufeffz", "\0", "007", "id"]
 
@@ -49,8 +49,8 @@ def test_a_failed_write_leaves_the_old_file(write):
     path = write("old")
 
     def interrupted():
-        with replacing(path) as temporary:
-            temporary.write_text("half")
+        with open_output(path) as file:
+            file.write(b"half")
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -70,6 +70,6 @@ def test_an_input_is_never_overwritten(write, link):
 def test_a_replaced_file_keeps_its_permissions(write):
     path = write("old")
     path.chmod(0o600)
-    with replacing(path) as temporary:
-        temporary.write_text("new")
+    with open_output(path) as file:
+        file.write(b"new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)

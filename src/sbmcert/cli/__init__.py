@@ -6,12 +6,16 @@ A module imports NumPy and the rest of the package inside `run`, so that `--help
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
 
-from sbmcert.core.errors import InputError
+from sbmcert.cli.printing import escape_unprintable, print_result, report_stream
+from sbmcert.core.errors import InputError, OutputError
 
 COMMANDS = {
     "certify": "judge a given partition: optimal, suboptimal or undecided",
@@ -28,6 +32,7 @@ COMMANDS = {
 BAD_INPUT = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+TERMINATED = 143
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,23 +59,67 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which is how batch systems end a job. Whatever handles Ctrl-C handles this."""
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    quiet_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        # `timeout` and others signal a process and then its group. That is one request.
+        nonlocal quiet_until
+        if time.monotonic() >= quiet_until:
+            quiet_until = time.monotonic() + 1
+            raise Terminated
+
+    with ExitStack() as restore:
+        if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            with suppress(ValueError):  # Only the main thread has signals.
+                signal.signal(signal.SIGTERM, interrupt)
+                restore.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        yield
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        print("sbmcert", import_module("sbmcert").__version__, flush=True)
+        return 0
+    arguments.report_stream = report_stream(arguments)
     try:
-        arguments = _parse(sys.argv[1:] if argv is None else argv)
-        if arguments.version:
-            print("sbmcert", import_module("sbmcert").__version__)
-            return 0
         status: int = arguments.run(arguments)
+    except (OutputError, KeyboardInterrupt) as error:
+        if (result := getattr(error, "result", None)) is not None:
+            with suppress(OSError):  # The disk that is full may hold the report too.
+                print_result(result, arguments)
+        raise
+    return status
+
+
+def _fail(status: int, message: str = "") -> int:
+    if message:
+        print(f"sbmcert: {message}", file=sys.stderr)
+    try:
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError:
         # Stops the interpreter from reporting the same failure again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return BROKEN_PIPE
-    except (InputError, OSError, MemoryError) as error:
-        reason = "out of memory" if isinstance(error, MemoryError) else error
-        print(f"sbmcert: error: {reason}", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        print("sbmcert: interrupted", file=sys.stderr)
-        return INTERRUPTED
     return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    escape_unprintable()
+    try:
+        with _sigterm_as_interrupt():
+            return _run(_parse(sys.argv[1:] if argv is None else argv))
+    except BrokenPipeError:
+        return _fail(BROKEN_PIPE)
+    except (InputError, OSError) as error:
+        return _fail(BAD_INPUT, f"error: {error}")
+    except MemoryError:
+        return _fail(BAD_INPUT, "error: out of memory")
+    except Terminated:
+        return _fail(TERMINATED, "terminated")
+    except KeyboardInterrupt:
+        return _fail(INTERRUPTED, "interrupted")

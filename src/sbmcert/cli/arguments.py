@@ -26,7 +26,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         type=number_or_degrees,
         help="the price of a pair inside a cluster, or 'degrees' (default: from the densities)",
     )
-    add("--inlier-penalty", type=float, help="η of the model general-penalized")
+    add("--inlier-penalty", type=float, help="the price of an inlier in general-penalized")
     add("--resolution", type=float, help="the resolution of modularity (default 1)")
     add("--p", type=float, help="the edge density inside clusters, if known")
     add("--q", type=float, help="the edge density between clusters, if known")

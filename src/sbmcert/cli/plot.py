@@ -3,8 +3,10 @@
 import argparse
 
 from sbmcert.cli.arguments import add_model_options, given
+from sbmcert.cli.printing import print_result
 from sbmcert.cli.reading import add_read_options
 from sbmcert.cli.sweep import names
+from sbmcert.core.errors import OutputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sbmcert.experiments.plotting import plot
-    from sbmcert.io.text import plain
+    from sbmcert.io.files import output_name
 
-    options = given(arguments, frozenset(vars(arguments).keys() - {"command", "run"}))
-    plot(**{name: value for name, value in options.items() if value is not False})
-    print(f"Wrote {plain(arguments.output)}.")
+    options = given(arguments, frozenset(vars(arguments)) - {"command", "run", "report_stream"})
+    try:
+        plot(**{name: value for name, value in options.items() if value is not False})
+    except (OutputError, KeyboardInterrupt) as error:
+        vars(error)["result"] = None  # A figure has no report.
+        raise
+    print_result(f"Wrote {output_name(arguments.output)}.", arguments)
     return 0

@@ -7,8 +7,8 @@ from sbmcert.core.families import FAMILIES
 
 PARAMETERS = {
     "n": "the number of vertices",
-    "a": "the edge probability inside clusters is a·log n/n",
-    "b": "the edge probability elsewhere is b·log n/n",
+    "a": "the edge probability inside clusters is a log(n)/n",
+    "b": "the edge probability elsewhere is b log(n)/n",
     "epsilon": "the chance of a wrong sign, in the censored model",
     "clusters": "the number of equal clusters (default 2)",
     "rho": "the first cluster's share of the vertices, or every share: 0.5,0.3,0.2",

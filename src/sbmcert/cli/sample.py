@@ -1,9 +1,11 @@
 """sbmcert sample"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from sbmcert.cli.arguments import given
+from sbmcert.cli.printing import print_result
 from sbmcert.cli.random_models import SETTING_OPTIONS, add_setting_options
 from sbmcert.core.errors import InputError
 
@@ -11,9 +13,11 @@ from sbmcert.core.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_setting_options(parser, needs_a=True)
     add = parser.add_argument
-    add("-o", "--output", required=True, metavar="GRAPH", help="the file for the graph")
+    add("-o", "--output", required=True, metavar="GRAPH", help="a file, or - for standard output")
     add(
         "--labels",
+        dest="save_labels",
+        metavar="LABELS",
         help="the file for the planted partition (default: GRAPH with the ending .labels)",
     )
     add("--seed", type=int, help="the same seed gives the same graph (default 0)")
@@ -23,20 +27,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sbmcert.experiments.sampling import sample
     from sbmcert.io import write_graph, write_labels
-    from sbmcert.io.files import check_output
-    from sbmcert.io.text import plain
+    from sbmcert.io.files import check_outputs, deliver, is_stream, output_name
 
-    output = Path(arguments.output)
-    check_output(output)
-    labels = Path(arguments.labels or Path(str(output).removesuffix(".gz")).with_suffix(".labels"))
-    check_output(labels)
-    if labels.resolve() == output.resolve():
-        raise InputError("the graph and its labels need two files; name another --labels")
+    output, labels = arguments.output, arguments.save_labels
+    check_outputs([output])
+    if labels is None and not is_stream(output):
+        labels = Path(output.removesuffix(".gz")).with_suffix(".labels")
+        if labels == Path(output):
+            raise InputError("the graph and its labels need two files; name another --labels")
+    check_outputs([output, labels])
     drawn = sample(**given(arguments, SETTING_OPTIONS | {"seed", "threads"}))
-    write_graph(output, drawn.graph)
-    write_labels(labels, drawn.partition)
-    print(
-        f"Wrote {drawn.graph.n:,} vertices and {drawn.graph.m:,} edges to {plain(output)}, "
-        f"and the planted partition to {plain(labels)}."
-    )
+    writes = [
+        (output, partial(write_graph, graph=drawn.graph)),
+        (labels, partial(write_labels, partition=drawn.partition)),
+    ]
+    deliver(None, writes)
+    planted = f", and the planted partition to {output_name(labels)}" if labels else ""
+    size = f"{drawn.graph.n:,} vertices and {drawn.graph.m:,} edges"
+    print_result(f"Wrote {size} to {output_name(output)}{planted}.", arguments)
     return 0

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from sbmcert.cli.arguments import given, whole_numbers
+from sbmcert.cli.printing import print_result
 from sbmcert.cli.random_models import PARAMETERS, add_model_choice, numbers
 from sbmcert.core.options import RUNGS
 from sbmcert.experiments.checks import CHECKS, QUICK_CHECKS
@@ -46,7 +47,7 @@ def number_or_rule(text: str) -> float | str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_choice(parser)
-    parser.add_argument("-o", "--output", metavar="CSV", help="the table to write, or to resume")
+    parser.add_argument("-o", "--output", metavar="CSV", help="the table to write or resume")
     grid = parser.add_argument_group(
         "grid", "Each takes several values (--n 300 3000) or FIRST:LAST:COUNT (--a 4:8:9)."
     )
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"some of {','.join(CHECKS)} (default: {','.join(QUICK_CHECKS)})",
     )
     add("--penalty", type=number_or_rule, help="a number, likelihood (default), theorem or degrees")
-    add("--inlier-penalty", type=float, help="η of the model general-penalized")
+    add("--inlier-penalty", type=float, help="the price of an inlier in general-penalized")
     add("--effort", choices=RUNGS, help="the last rung of the check 'optimum' (default: cuts)")
     add(
         "--time-limit",
@@ -87,5 +88,5 @@ def run(arguments: argparse.Namespace) -> int:
     table = sweep(
         arguments.model, output=arguments.output, progress=arguments.progress, **grid, **options
     )
-    print(table)
+    print_result(table, arguments)
     return 0

@@ -12,7 +12,7 @@ import sbmcert
 from sbmcert.core.errors import InputError
 from sbmcert.experiments.sampling import Sample
 from sbmcert.experiments.table import Table, read_sweep
-from sbmcert.io.files import PathName, check_output, replacing
+from sbmcert.io.files import PathName, check_output, deliver, is_stream, open_output
 from sbmcert.io.text import plain
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ def plot(
     inputs = (source, labels)
     if output is not None:
         check_output(output, inputs)
-        if Path(output).suffix.lower() not in _FORMATS:
-            raise InputError(f"{plain(output)} must end in one of {', '.join(_FORMATS)}")
+        _picture_format(output)
     if isinstance(source, Sample):
         options = {"model": source.setting.model} | options
         source, labels = source.graph, source.labels if labels is None else labels
@@ -53,9 +52,14 @@ def plot(
         raise InputError("--kind, --checks, --x and --y go with a sweep, not with a graph")
     else:
         figure = _plot_graph(source, labels, options)
-    if output is not None:
-        save_figure(figure, output, inputs)
-    return figure
+    return deliver(figure, [(output, lambda path: save_figure(figure, path, inputs))])
+
+
+def _picture_format(path: PathName) -> str:
+    suffix = Path(path).suffix.lower() or (".png" if is_stream(path) else "")
+    if suffix not in _FORMATS:
+        raise InputError(f"{plain(path)} must end in one of {', '.join(_FORMATS)}")
+    return suffix[1:]
 
 
 def _plot_sweep(
@@ -90,11 +94,11 @@ def save_figure(figure: Figure, path: PathName, inputs: Iterable[object] = ()) -
     """A PNG gets a palette, which makes it a third of the size."""
     from PIL import Image
 
-    with replacing(path, inputs) as temporary:
-        if temporary.suffix.lower() != ".png":
-            figure.savefig(temporary)
-            return
-        buffer = io.BytesIO()
-        figure.savefig(buffer, dpi=100)
-        picture = Image.open(buffer).convert("RGB")
-        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(temporary, optimize=True)
+    kind, drawn = _picture_format(path), io.BytesIO()
+    figure.savefig(drawn, format=kind, dpi=100 if kind == "png" else None)
+    with open_output(path, inputs) as file:
+        if kind == "png":
+            picture = Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+            picture.save(file, kind, optimize=True)
+        else:
+            file.write(drawn.getbuffer())

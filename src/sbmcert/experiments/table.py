@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from sbmcert.core.errors import InputError
 from sbmcert.experiments.checks import CHECKS, OUTCOMES
-from sbmcert.io.files import PathName, check_output, replacing
+from sbmcert.io.files import PathName, check_output, open_output
 from sbmcert.io.text import plain
 
 FORMAT = 1
@@ -186,5 +186,5 @@ def open_ledger(path: PathName | None, experiment: str) -> Iterator[Ledger]:
         ledger = Ledger(file)
         ledger.done = {(row["point"], row["trial"]): row for row in rows}
         yield ledger
-        with replacing(path) as temporary:
-            temporary.write_bytes(_HEADER + _encode(ledger.table().rows))
+        with open_output(path) as finished:
+            finished.write(_HEADER + _encode(ledger.table().rows))

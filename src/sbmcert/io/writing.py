@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from sbmcert import _core
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import Partition
-from sbmcert.io.files import COMPRESSIONS, SUFFIX_FORMATS, PathName, format_suffix, replacing
+from sbmcert.io.files import COMPRESSIONS, SUFFIX_FORMATS, PathName, format_suffix, open_output
 from sbmcert.io.headers import EDGE_HEADER, LABEL_HEADER
 from sbmcert.io.ids import Ids, id_array
 from sbmcert.io.labelling import ids_of
@@ -47,10 +48,10 @@ def _write(
 ) -> None:
     """A header is a row in CSV, and elsewhere a comment, which NumPy and NetworkX skip."""
     delimiter = _delimiter(path)
-    with replacing(path, inputs) as temporary, ExitStack() as stack:
-        file: Any = stack.enter_context(temporary.open("wb"))
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(open_output(path, inputs))
         for compression in COMPRESSIONS:
-            if temporary.suffix.lower() == compression.suffix:
+            if os.fspath(path).lower().endswith(compression.suffix):
                 level = {"preset" if compression.module == "lzma" else "compresslevel": 1}
                 file = stack.enter_context(
                     import_module(compression.module).open(file, "wb", **level)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sbmcert.checker.dual import DualPoint
-from sbmcert.io.files import PathName, replacing
+from sbmcert.io.files import PathName, open_output
 from sbmcert.results.report import as_data
 from sbmcert.results.result import Result
 from sbmcert.results.stored import CLAIMS, FORMAT, REDUCTIONS, VERSION, fingerprint
@@ -49,7 +49,7 @@ def write_certificate(path: PathName, result: Result, inputs: Iterable[object] =
         "nodes": records,
     }
     arrays["header"] = np.frombuffer(json.dumps(header, default=int).encode(), dtype=np.uint8)
-    with replacing(path, inputs) as temporary, temporary.open("wb") as file:
+    with open_output(path, inputs) as file:
         np.savez(file, **arrays)
 
 
