@@ -1,6 +1,14 @@
 cmake_minimum_required(VERSION 3.18...4.0)
 project(sbmcert LANGUAGES C CXX)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+  message(FATAL_ERROR
+    "sbmcert needs GCC or Clang, for their vector types and 128-bit integers, and "
+    "${CMAKE_CXX_COMPILER_ID} has neither. On Windows, install Visual Studio's component "
+    "\"C++ Clang tools for Windows\" and run: pip install . -C cmake.args=-TClangCL\n"
+    "Or, with MinGW-w64 on the PATH, set CC=gcc, CXX=g++ and CMAKE_GENERATOR=Ninja.")
+endif()
+
 option(SBMCERT_WERROR "Treat compiler warnings as errors" OFF)
 option(SBMCERT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -24,8 +32,31 @@ target_include_directories(_core PRIVATE csrc)
 target_link_libraries(_core PRIVATE pybind11::headers Threads::Threads)
 # No -march: core/simd.hpp picks the instruction set at run time.
 # No -ffast-math: the checker's rounding analysis assumes IEEE arithmetic.
-target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow -Wno-psabi -fno-math-errno
-                                     $<$<BOOL:${SBMCERT_WERROR}>:-Werror>)
+set(flags -Wall -Wextra -Wshadow -Wno-psabi -fno-math-errno)
+if(SBMCERT_WERROR)
+  list(APPEND flags -Werror)
+endif()
+set(runtime_query --rtlib=compiler-rt -print-libgcc-file-name)
+if(MSVC)  # clang-cl, which takes Clang's own flags behind a prefix.
+  list(TRANSFORM flags PREPEND /clang:)
+  list(TRANSFORM runtime_query PREPEND /clang:)
+endif()
+target_compile_options(_core PRIVATE ${flags})
+
+if(MINGW)
+  # Python does not look for the compiler's DLLs on the PATH.
+  target_link_options(_core PRIVATE -static)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC spills AVX registers as if Windows aligned the stack for them (GCC bug 54412).
+    target_compile_options(_core PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
+elseif(WIN32)
+  # Microsoft's runtime lacks 128-bit division and __builtin_cpu_supports.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${runtime_query} OUTPUT_VARIABLE builtins
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(TO_CMAKE_PATH "${builtins}" builtins)
+  target_link_libraries(_core PRIVATE "${builtins}")
+endif()
 
 install(TARGETS _core DESTINATION sbmcert)
 

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module) {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   });
   module.def("set_thread_limit", &set_thread_limit);
+  module.def("set_core_quota", &set_core_quota);
   module.def("thread_count", &thread_count);
   module.def(
       "careful_sum",

@@ -1,10 +1,13 @@
 // An owned array that is left uninitialised and, when large, sits on huge pages.
 #pragma once
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include <algorithm>
-#include <cstdlib>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <span>
@@ -22,7 +25,8 @@ class Buffer {
     const size_t bytes = size * sizeof(T);
     const size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
     const size_t padded = (bytes / alignment + 1) * alignment;
-    data_.reset(static_cast<T*>(std::aligned_alloc(alignment, padded)));
+    const Free release{std::align_val_t{alignment}};
+    data_ = {static_cast<T*>(::operator new(padded, release.alignment, std::nothrow)), release};
     if (!data_) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
     if (alignment == kHugePage) madvise(data_.get(), padded, MADV_HUGEPAGE);
@@ -42,7 +46,8 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(T* pointer) const { std::free(pointer); }
+    std::align_val_t alignment;
+    void operator()(T* pointer) const { ::operator delete(pointer, alignment); }
   };
   std::unique_ptr<T, Free> data_;
   size_t size_ = 0;

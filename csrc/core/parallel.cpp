@@ -1,9 +1,12 @@
 #include "core/parallel.hpp"
 
+#ifdef __linux__
 #include <sched.h>
+#endif
 
 #include <atomic>
 #include <exception>
+#include <limits>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -16,6 +19,7 @@ namespace {
 // In nanoseconds. Less is not worth waking a thread for.
 constexpr double kWorkPerThread = 40e3;
 
+std::atomic<int> core_quota = std::numeric_limits<int>::max();
 thread_local int thread_limit = 0;
 // Set in the pool's threads. Only the thread that Python runs in sees Ctrl-C.
 thread_local const std::atomic<bool>* abandoned = nullptr;
@@ -34,7 +38,11 @@ int core_count() {
 
 int set_thread_limit(int threads) { return std::exchange(thread_limit, threads); }
 
-int thread_count() { return thread_limit > 0 ? thread_limit : core_count(); }
+void set_core_quota(int cores) { core_quota = std::max(cores, 1); }
+
+int thread_count() {
+  return thread_limit > 0 ? thread_limit : std::min<int>(core_count(), core_quota);
+}
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 

@@ -14,6 +14,8 @@ namespace sbmcert {
 // The most threads that kernels called from this thread may use; 0 stands for every core.
 int set_thread_limit(int threads);
 int thread_count();
+// How many cores count as "every core", where a container grants fewer than it shows.
+void set_core_quota(int cores);
 
 // Throws if the user has pressed Ctrl-C. Cheap enough to call every few microseconds.
 void poll_interrupt();

@@ -2,7 +2,9 @@
 // that has gone idle between two of them takes about that long to wake.
 #pragma once
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -19,7 +21,9 @@ class Pool {
   // Never destroyed, since its threads never end. The child of a fork has none, and starts anew.
   static Pool& shared() {
     static Pool* pool = [] {
+#ifndef _WIN32
       pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+#endif
       return new Pool;
     }();
     return *pool;

@@ -169,7 +169,7 @@ void Names::intern(std::span<int32_t> codes, Text&& text_at) {
   for (int64_t k = 0; k < std::ssize(codes);) {
     poll_interrupt();
     const std::lock_guard hold(lock_);
-    for (const int64_t stop = std::min(k + (1 << 17), std::ssize(codes)); k < stop;) {
+    for (const int64_t stop = std::min<int64_t>(k + (1 << 17), std::ssize(codes)); k < stop;) {
       while (slots_.size() < 2 * (ends_.size() + kBatch)) grow();
       int waiting = 0;
       for (; k < stop && waiting < kBatch; ++k) {
