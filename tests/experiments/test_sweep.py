@@ -1,10 +1,16 @@
+import copy
+import csv
+import io
 import math
 import os
+import pickle
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -14,11 +20,13 @@ import pandas as pd
 import psutil
 import pytest
 from brute_force import scores
+from joblib import Parallel, delayed
 
 import sbmcert
 from sbmcert.cli import main
 from sbmcert.core.partition import Partition
-from sbmcert.experiments.table import open_ledger
+from sbmcert.experiments.design import Protocol, design
+from sbmcert.experiments.ledger import open_ledger
 from sbmcert.experiments.trial import misclassified
 
 sweep = partial(sbmcert.sweep, progress=False, threads=2)
@@ -144,14 +152,26 @@ def test_a_file_cut_at_any_byte_resumes_to_the_same_table(tmp_path):
         assert path.read_bytes() == whole
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_sweep_leaves_no_workers_and_resumes(tmp_path, undisturbed, how):
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize(("how", "status"), [("SIGKILL", -9), ("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_killed_sweep_leaves_no_workers_and_resumes(tmp_path, undisturbed, how, status):
     path = tmp_path / "t.csv"
     command = [sys.executable, "-m", "sbmcert", *LONG_COMMAND.split(), path]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*command, "--no-progress"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         wait_until(lambda: line_count(path) > 5)
         workers = psutil.Process(process.pid).children()
-        process.send_signal(how)
+        # Terminals and batch systems signal the workers too.
+        (os.kill if how == "SIGKILL" else os.killpg)(process.pid, getattr(signal, how))
+        report, complaints = process.communicate()
+    assert process.returncode == status
+    assert how == "SIGKILL" or (b"trials" in report and len(complaints.splitlines()) == 1)
+    assert list(tmp_path.iterdir()) == [path]
     assert 5 < line_count(path) < 301
     sweep(output=path, **LONG)
     assert path.read_bytes() == undisturbed
@@ -183,7 +203,7 @@ def test_dask_gives_the_same_file_though_a_worker_is_killed(tmp_path, undisturbe
     ):
         running = background.submit(sweep, output=path, scheduler=cluster.scheduler_address, **LONG)
         wait_until(lambda: line_count(path) > 5 or running.done())
-        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        psutil.Process(cluster.workers[0].pid).kill()
         assert line_count(path) < 301
         running.result()
     assert path.read_bytes() == undisturbed
@@ -241,9 +261,76 @@ def test_other_files_are_refused_untouched(tmp_path, damage, message):
     assert path.read_text() == before
 
 
+def excel(text, delimiter=","):
+    """A byte-order mark, CRLF, none at the end, whole numbers bare and long ones rounded."""
+    text = re.sub(r"\b\d{12,}\b", lambda seed: f"{int(seed[0]):.5E}", text).replace(".0,", ",")
+    if delimiter == ";":
+        text = re.sub(r"(?<=;)(\d+)\.([\dE+]+);", r"\1,\2;", text.replace(",", ";"))
+    return "\ufeff" + "\r\n".join(text.splitlines())
+
+
+def through_pandas(text, **options):
+    frame = pd.read_csv(io.StringIO(text)).astype({"edges": float})
+    return pd.concat([frame, frame[1:3]]).to_csv(**options)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        excel,
+        partial(excel, delimiter=";"),
+        through_pandas,
+        partial(through_pandas, index=False),
+        partial(through_pandas, quoting=csv.QUOTE_ALL, na_rep="NA"),
+        lambda text: through_pandas(through_pandas(text)),
+        lambda text: text + "\n" + text,
+    ],
+)
+def test_a_table_saved_again_is_read_and_resumed_with_each_trial_once(tmp_path, save):
+    sweep(output=(whole := tmp_path / "whole.csv"), **SMALL)
+    rows = sweep(output=(path := tmp_path / "t.csv"), **SMALL | {"trials": 2}).rows
+    path.write_bytes((text := save(path.read_text())).encode())
+    for read, row in zip(sbmcert.read_sweep(path).rows, rows, strict=True):
+        assert read == row | {"seed": None if "E+" in text else row["seed"]}
+    sweep(output=path, **SMALL)
+    assert path.read_bytes() == whole.read_bytes()
+
+
+def test_a_column_of_the_users_is_read_past_and_never_lost(tmp_path):
+    rows = sweep(output=(path := tmp_path / "t.csv"), **SMALL).rows
+    pd.read_csv(path).assign(note="mine, all mine").to_csv(path)
+    assert sbmcert.read_sweep(path).rows == rows
+    with pytest.raises(sbmcert.InputError, match="would lose its column 'note'"):
+        sweep(output=path, **SMALL)
+    assert "mine" in path.read_text()
+
+
+def test_a_table_goes_to_standard_output_and_survives_a_failed_write(tmp_path, capfd):
+    table = sweep(output=(path := tmp_path / "t.csv"), **SMALL)
+    sweep(output="-", **SMALL)
+    assert capfd.readouterr().out == path.read_text()
+    if sys.platform == "linux":
+        with pytest.raises(sbmcert.OutputError, match="/dev/full") as caught:
+            sweep(output="/dev/full", **SMALL)
+        assert pickle.loads(pickle.dumps(caught.value.result)) == copy.deepcopy(table)
+
+
+def test_a_sweep_leaves_joblib_and_the_warnings_filters_as_they_were():
+    def joblib_workers():
+        return set(Parallel(2)(delayed(os.getpid)() for _ in range(2)))
+
+    sweep(**SMALL)
+    first, filters = joblib_workers(), list(warnings.filters)
+    sweep(**SMALL)
+    assert warnings.filters == filters
+    assert all(map(psutil.pid_exists, first | joblib_workers()))
+
+
 def test_two_sweeps_cannot_share_a_file(tmp_path):
     path = tmp_path / "t.csv"
-    with open_ledger(path, "x"), pytest.raises(sbmcert.InputError, match="another sweep"):
+    protocol = Protocol(("dual",), "likelihood", None, "cuts", 60.0)
+    other = design("bisection", {"n": 10, "a": 2, "b": 1}, protocol, 0)
+    with open_ledger(path, other), pytest.raises(sbmcert.InputError, match="another sweep"):
         sweep(output=path, **SMALL)
 
 

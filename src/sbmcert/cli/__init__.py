@@ -10,11 +10,12 @@ import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from importlib import import_module
 from typing import NoReturn
 
 from sbmcert.cli.printing import escape_unprintable, print_result, report_stream
+from sbmcert.core.blas import limit_new_libraries
 from sbmcert.core.errors import InputError, OutputError
 
 COMMANDS = {
@@ -86,9 +87,12 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.version:
         print("sbmcert", import_module("sbmcert").__version__, flush=True)
         return 0
-    arguments.report_stream = report_stream(arguments)
+    threads = getattr(arguments, "threads", None) or 0
     try:
-        status: int = arguments.run(arguments)
+        # NumPy is not loaded yet, so its BLAS need not even start the other threads.
+        with limit_new_libraries(threads) if threads > 0 else nullcontext():
+            arguments.report_stream = report_stream(arguments)
+            status: int = arguments.run(arguments)
     except (OutputError, KeyboardInterrupt) as error:
         if (result := getattr(error, "result", None)) is not None:
             with suppress(OSError):  # The disk that is full may hold the report too.

@@ -1,26 +1,34 @@
 """Threads and memory: what a computation may take from the machine."""
 
-import os
-from pathlib import Path
+import math
+import sys
+from functools import cache
 from types import TracebackType
 
 from sbmcert import _core
+from sbmcert.core import cgroups
+from sbmcert.core.blas import limit_blas
 from sbmcert.core.errors import InputError, TooLargeError
 
 _NEVER_REFUSED = 2**27
+_MOST_THREADS = 4096
+
+_core.set_core_quota(math.ceil(min(cgroups.cpu_quota(), _MOST_THREADS)))
 
 
 class ThreadLimit:
-    """Within this block, kernels use at most `threads` threads. None changes nothing."""
+    """Within this block, kernels and BLAS use at most `threads` threads. None changes nothing."""
 
     def __init__(self, threads: int | None) -> None:
-        if threads is not None and not 1 <= threads <= 4096:
-            raise InputError(f"--threads must be between 1 and 4096, not {threads}")
+        if threads is not None and not 1 <= threads <= _MOST_THREADS:
+            raise InputError(f"--threads must be between 1 and {_MOST_THREADS}, not {threads}")
         self._threads = threads
 
     def __enter__(self) -> None:
         if self._threads is not None:
+            self._blas = limit_blas(self._threads)
             self._before = _core.set_thread_limit(self._threads)
+            self._blas.__enter__()
 
     def __exit__(
         self,
@@ -30,19 +38,25 @@ class ThreadLimit:
     ) -> None:
         if self._threads is not None:
             _core.set_thread_limit(self._before)
+            self._blas.__exit__(None, None, None)
+
+
+@cache
+def _memory_here() -> int:
+    import psutil
+
+    return int(min(psutil.virtual_memory().total, cgroups.memory_limit()))
 
 
 def memory_budget() -> int:
     """Bytes that one step may allocate: half of what the machine, container or ulimit gives."""
-    import resource
+    limit = _memory_here()
+    if sys.platform != "win32":
+        import resource
 
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
-        limits.append(address_space)
-    container = Path("/sys/fs/cgroup/memory.max")
-    if container.exists() and (text := container.read_text().strip()).isdigit():
-        limits.append(int(text))
-    return min(limits) // 2
+        if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+            limit = min(limit, address_space)
+    return limit // 2
 
 
 def fits_in_memory(size: float) -> bool:

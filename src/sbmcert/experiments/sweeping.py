@@ -14,8 +14,9 @@ from sbmcert import _core
 from sbmcert.core.runtime import ThreadLimit, memory_budget, require_memory
 from sbmcert.experiments.checks import QUICK_CHECKS
 from sbmcert.experiments.design import Experiment, Protocol, design
+from sbmcert.experiments.ledger import Ledger, open_ledger
 from sbmcert.experiments.sampling import bytes_to_draw
-from sbmcert.experiments.table import FORMAT, Ledger, Row, Table, make_row, open_ledger
+from sbmcert.experiments.table import FORMAT, Row, Table, make_row
 from sbmcert.experiments.trial import run_trials
 from sbmcert.experiments.workers import dask_workers, local_workers
 from sbmcert.io.files import PathName
@@ -60,6 +61,8 @@ def sweep(
     `rho` or `sizes`, so those take a list of lists. `signal` may stand in for `a`: it is the
     exponent of the model's theorem, with the threshold at 1. Rows go to the CSV file `output` as
     they come, and a sweep that finds some of its rows there runs only the others.
+
+    On Ctrl-C, the `KeyboardInterrupt` holds the table of the finished trials as `.result`.
     """
     grid = {"clusters": clusters, "rho": rho, "sizes": sizes, "n": n, "epsilon": epsilon, "b": b}
     checks = (checks,) if isinstance(checks, str) else tuple(checks)
@@ -71,7 +74,7 @@ def sweep(
         workers = local_workers(_local_worker_count(threads, _TRIAL_MEMORY * max(costs)))
     else:
         workers = dask_workers(scheduler)
-    with open_ledger(output, experiment.fingerprint()) as ledger:
+    with open_ledger(output, experiment) as ledger:
         if any(_missing(experiment, trials, costs, ledger)):
             with workers as (executor, window), _Progress(costs, trials, ledger, progress) as bar:
                 batches = _missing(experiment, trials, costs, ledger)
@@ -116,7 +119,8 @@ def _run(
             return
         for point, _, _ in running.values():
             describe(point)  # While the workers are busy.
-        for task in wait(running, return_when=FIRST_COMPLETED).done:
+        # On Windows, Ctrl-C does not end a wait.
+        for task in wait(running, timeout=0.25, return_when=FIRST_COMPLETED).done:
             point, trials, seeds = running.pop(task)
             yield [
                 make_row(describe(point) | cells | {"trial": trial, "seed": seed})

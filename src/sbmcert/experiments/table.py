@@ -1,23 +1,20 @@
 """The results of a sweep: a CSV file with one row per trial. docs/experiments.md is its manual.
 
-Rows are appended as they arrive, and a row counts once its newline is written. No cell needs
-quoting. Every later release must read version 1.
+No cell needs quoting. Every later release must read version 1.
 """
 
 from __future__ import annotations
 
 import csv
-import fcntl
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from sbmcert.core.errors import InputError
 from sbmcert.experiments.checks import CHECKS, OUTCOMES
-from sbmcert.io.files import PathName, check_output, open_output
-from sbmcert.io.text import plain
+from sbmcert.io.files import PathName, input_name, open_seekable
+from sbmcert.io.text import plain, shown
 
 FORMAT = 1
 COLUMNS: dict[str, Callable[[Any], Any]] = {
@@ -42,8 +39,11 @@ COLUMNS: dict[str, Callable[[Any], Any]] = {
     "edges": int,
     **{column: str if column == "method" else int for each in CHECKS.values() for column in each},
 }
-_NEVER_BLANK = ("format", "experiment", "point", "trial", "seed", "model", "n", "a", "shares")
-_HEADER = (",".join(COLUMNS) + "\n").encode()
+_NEVER_BLANK = ("format", "experiment", "point", "trial", "model", "n", "a", "shares")
+HEADER = (",".join(COLUMNS) + "\n").encode()
+_FIRST_COLUMNS = re.compile(r'\bformat"?(?P<delimiter>[,;\t])"?experiment\b')
+# What pandas and R call the row numbers that they add.
+_INDEX = re.compile(r"|index|X|Unnamed: \d+(\.\d+)?")
 
 Row = dict[str, Any]
 
@@ -83,8 +83,8 @@ class Table:
         return f"<sbmcert sweep table: {len(self.rows):,} trials>"
 
     def __str__(self) -> str:
-        shown = ("n", "sizes", "a", "b", "epsilon", "signal", "prediction")
-        parameters = [column for column in shown if values_of(self.rows, column)]
+        columns = ("n", "sizes", "a", "b", "epsilon", "signal", "prediction")
+        parameters = [column for column in columns if values_of(self.rows, column)]
         outcomes = self.outcomes
         lines = [[*parameters, "trials", *outcomes]]
         for rows in grouped(self.rows, ("experiment", "point")).values():
@@ -100,91 +100,74 @@ def _short(column: str, value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2f}" if column in ("signal", "prediction") else f"{value:.4g}"
     text = "-" if value is None else plain(value).replace(" ", "/")
-    return text if len(text) <= 24 else text[:23] + "…"
+    return text if len(text) <= 24 else text[:21] + "..."
 
 
 def read_sweep(path: PathName) -> Table:
     """Open the table of a sweep, which may be unfinished, or still running."""
-    with open(path, "rb") as file:
-        return Table(_read(file, plain(path))[0])
+    with open_seekable(path) as file:
+        return Table(parse(file.read(), input_name(path))[0])
 
 
-def _read(file: BinaryIO, name: str) -> tuple[list[Row], int]:
-    """The complete rows, and the number of bytes up to the end of the last."""
-    header = file.readline(2**16)
-    if _HEADER[:-1].startswith(header):
-        return [], 0
-    if not header.startswith(b"format,experiment,"):
+def parse(text: bytes, name: str) -> tuple[list[Row], list[str]]:
+    """Each finished trial once, and the names of any columns that the user has added.
+
+    The table may have been through a spreadsheet or a data frame.
+    """
+    if HEADER.startswith(text):
+        return [], []
+    lines = text.decode("utf-8-sig", errors="replace").splitlines(keepends=True)
+    if not (first := _FIRST_COLUMNS.search("".join(lines[:1]))):
         raise InputError(f"{name} is not the table of a sweep")
-    body = file.read()
-    body = body[: body.rfind(b"\n") + 1]
-    reader = csv.DictReader((header + body).decode(errors="replace").splitlines())
-    rows = []
+    if text.startswith(HEADER) and not text.endswith(b"\n"):
+        lines.pop()  # An interrupted write. Only spreadsheets end a whole row with no newline.
+    reader = csv.reader(lines, delimiter=first["delimiter"])
+    trials: dict[tuple[str, int, int], Row] = {}
     try:
+        header = next(reader)
         for cells in reader:
-            if (version := int(cells["format"])) > FORMAT:
-                raise InputError(f"{name} has format {version}, which needs a newer sbmcert")
-            if list(cells) != list(COLUMNS) or None in cells.values():
-                raise ValueError("the columns are not those of a sweep")
-            rows.append(make_row(cells))
-            if None in map(rows[-1].get, _NEVER_BLANK):
-                raise ValueError("a parameter is blank")
+            if any(cells) and cells != header:
+                row = _parse_row(header, cells, name)
+                trials[row["experiment"], row["point"], row["trial"]] = row
     except InputError:
         raise
     except (ValueError, csv.Error) as error:
         raise InputError(f"{name}, line {reader.line_num}: {plain(error)}") from None
-    return rows, len(header) + len(body)
+    added = [each for each in header if each not in COLUMNS and not _INDEX.fullmatch(each)]
+    return list(trials.values()), added
 
 
-def _encode(rows: Iterable[Row]) -> bytes:
+def _parse_row(header: list[str], cells: list[str], name: str) -> Row:
+    named = dict(zip(header, cells, strict=False))
+    if (version := _whole_number(named.get("format", ""))) > FORMAT:
+        raise InputError(f"{name} has format {version}, which needs a newer sbmcert")
+    if len(cells) != len(header) or [each for each in header if each in COLUMNS] != list(COLUMNS):
+        raise ValueError("the columns are not those of a sweep")
+    if "E+" in named["seed"]:
+        named["seed"] = ""  # Excel has kept six digits, which would draw another graph.
+    row = {
+        column: None if named[column] in ("", "NA") else _PARSERS[kind](named[column])
+        for column, kind in COLUMNS.items()
+    }
+    if None in map(row.get, _NEVER_BLANK):
+        raise ValueError("a parameter is blank")
+    return row
+
+
+def _real_number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _whole_number(text: str) -> int:
+    """pandas writes 1.0 in a column that has blanks."""
+    if not (number := _real_number(text)).is_integer():
+        raise ValueError(f"{shown(text)} is not a whole number")
+    return int(number)
+
+
+_PARSERS: dict[object, Callable[[str], Any]] = {int: _whole_number, float: _real_number, str: str}
+
+
+def encode(rows: Iterable[Row]) -> bytes:
     lines = (",".join("" if cell is None else str(cell) for cell in row.values()) for row in rows)
     return "".join(line + "\n" for line in lines).encode()
-
-
-class Ledger:
-    """The trials of one experiment that are done, each once, in memory and perhaps on disk."""
-
-    def __init__(self, file: BinaryIO | None = None) -> None:
-        self._file = file
-        self.done: dict[tuple[int, int], Row] = {}
-
-    def add(self, rows: list[Row]) -> None:
-        if self._file is not None:
-            self._file.write(_encode(rows))
-            self._file.flush()
-        self.done.update({(row["point"], row["trial"]): row for row in rows})
-
-    def table(self) -> Table:
-        return Table([self.done[key] for key in sorted(self.done)])
-
-
-@contextmanager
-def open_ledger(path: PathName | None, experiment: str) -> Iterator[Ledger]:
-    """Resume the file, or start it. If the block succeeds, leave it sorted by point and trial."""
-    if path is None:
-        yield Ledger()
-        return
-    check_output(path)
-    name = plain(path)
-    if Path(path).exists() and not Path(path).is_file():
-        raise InputError(f"a sweep needs an ordinary file to resume from, and {name} is not one")
-    with open(path, "a+b") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another sweep is writing to {name}") from None
-        file.seek(0)
-        rows, length = _read(file, name)
-        if any(row["experiment"] != experiment for row in rows):
-            raise InputError(
-                f"{name} holds a different experiment; name another --output, or repeat the "
-                "options that made it (only --trials may change)"
-            )
-        file.truncate(length if rows else 0)
-        file.write(b"" if rows else _HEADER)
-        file.flush()
-        ledger = Ledger(file)
-        ledger.done = {(row["point"], row["trial"]): row for row in rows}
-        yield ledger
-        with open_output(path) as finished:
-            finished.write(_HEADER + _encode(ledger.table().rows))

@@ -7,49 +7,86 @@ import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any, cast
 
+import psutil
+
+from sbmcert.core import blas
 from sbmcert.core.errors import InputError, TooLargeError
 from sbmcert.io.text import plain
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys((*blas.VARIABLES, "OMP_NUM_THREADS"), "1")
+_IDLE_SECONDS = 30
+# The last sweep's executor, by process and size. Its workers stay warm for a while, and then end.
+_idle: dict[tuple[int, int], Any] = {}
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, so that no trial is cut short and recorded; die with it."""
+def _serve(parent_id: int) -> None:
+    """Leave signals to the parent, so that no trial is cut short and recorded; die with it."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.Error):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _quiet_replacement() -> Iterator[None]:
+    """loky replaces a worker whose memory has grown, as it must with large graphs; no task is lost.
+
+    `catch_warnings` would also undo the filters that other threads and imports add meanwhile.
+    """
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, ".*loky")
+    ours = warnings.filters[0]
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            cast(list[object], warnings.filters).remove(ours)
 
 
 @contextmanager
 def local_workers(count: int) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many tasks to keep queued on it.
 
-    Unlike the standard pool, loky's needs no `__main__` guard and stays warm between sweeps.
+    Unlike the standard pool, loky's needs no `__main__` guard. Its shared one is left to joblib.
     """
-    from joblib.externals.loky import get_reusable_executor
+    from joblib.externals.loky import ProcessPoolExecutor
 
-    # loky replaces a worker whose memory has grown, as it must with large graphs. No task is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    executor = get_reusable_executor(
-        count, timeout=30, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
-    )
+    executor = _idle.pop(key := (os.getpid(), count), None)
+    _idle.clear()
+    if executor is None or not _accepts_work(executor):
+        executor = ProcessPoolExecutor(
+            count, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_serve, initargs=key[:1]
+        )
+    with _quiet_replacement():
+        try:
+            yield executor, 8 * count
+        except BrokenExecutor:
+            raise TooLargeError(
+                "a worker was killed, perhaps for lack of memory; run again to resume, "
+                "with fewer --threads"
+            ) from None
+        except BaseException:
+            executor.shutdown(kill_workers=True)
+            raise
+    _idle[key] = executor
+
+
+def _accepts_work(executor: Executor) -> bool:
+    """Not if one of its workers was killed while idle."""
     try:
-        yield executor, 8 * count
+        executor.submit(int)
     except BrokenExecutor:
-        raise TooLargeError(
-            "a worker was killed, perhaps for lack of memory; run again to resume, "
-            "with fewer --threads"
-        ) from None
-    except BaseException:
-        executor.shutdown(kill_workers=True)
-        raise
+        return False
+    return True
 
 
 @contextmanager
