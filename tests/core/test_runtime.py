@@ -76,16 +76,17 @@ print([_core.thread_count(), runtime.memory_budget()])
 
 def test_the_limit_holds_a_blas_that_loads_late_and_then_lets_it_go():
     program = """
-import json, os, numpy
+import json, subprocess, sys, numpy
 from threadpoolctl import threadpool_info
 from sbmcert.core.runtime import ThreadLimit
 def counts():
     return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
-before, environment = counts(), dict(os.environ)
+before = counts()
 with ThreadLimit(1):
     import scipy.linalg
     within = counts()
-print(json.dumps([before, within, counts(), environment == dict(os.environ)]))
+child = [sys.executable, "-c", "import os; exit('OPENBLAS_NUM_THREADS' in os.environ)"]
+print(json.dumps([before, within, counts(), subprocess.call(child) == 0]))
 """
     before, within, after, same_environment = in_new_process(program)
     if max(before, default=1) == 1:

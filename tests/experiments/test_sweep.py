@@ -326,6 +326,17 @@ def test_a_sweep_leaves_joblib_and_the_warnings_filters_as_they_were():
     assert all(map(psutil.pid_exists, first | joblib_workers()))
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_an_interrupt_holds_the_finished_trials_though_many_wait(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sbmcert.experiments.sweeping._Progress.advance", interrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        sweep(**LONG)
+    assert 0 < len(caught.value.result.rows) < 300
+
+
 def test_two_sweeps_cannot_share_a_file(tmp_path):
     path = tmp_path / "t.csv"
     protocol = Protocol(("dual",), "likelihood", None, "cuts", 60.0)

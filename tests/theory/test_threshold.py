@@ -73,3 +73,17 @@ def test_the_command_prints_a_report_or_strict_json(capsys):
     assert main(["threshold", "--model", "censored", "--a", "9", "--epsilon", ".5", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["side"], result["signal"], result["critical_a"]) == ("below", 0, None)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"model": "bisection", "b": 1, "rho": 0.3},
+        {"model": "penalized", "b": 1},
+        {"model": "multisection", "b": 1, "clusters": 3},
+        {"model": "censored", "epsilon": 0.1},
+        {"model": "general", "b": 1, "rho": [0.4, 0.3]},
+    ],
+)
+def test_the_report_prints_in_any_encoding(setting):
+    assert str(theory.threshold(a=9, **setting)).isascii()

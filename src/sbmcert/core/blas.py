@@ -25,15 +25,17 @@ def limit_new_libraries(threads: int) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in VARIABLES}
     asked = (*before.values(), os.environ.get("OMP_NUM_THREADS"))
     counts = (int(text) for text in asked if text and text.isdecimal())
-    os.environ.update(dict.fromkeys(VARIABLES, str(min([threads, *filter(None, counts)]))))
+    limit = str(min([threads, *filter(None, counts)]))
     try:
+        for name in VARIABLES:
+            os.putenv(name, limit)
         yield
     finally:
         for name, value in before.items():
             if value is None:
-                os.environ.pop(name, None)
+                os.unsetenv(name)
             else:
-                os.environ[name] = value
+                os.putenv(name, value)
 
 
 @lru_cache(maxsize=1)

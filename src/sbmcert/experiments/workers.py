@@ -2,12 +2,14 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from typing import Any, cast
 
 import psutil
@@ -17,6 +19,7 @@ from sbmcert.core.errors import InputError, TooLargeError
 from sbmcert.io.text import plain
 
 _ONE_THREAD = dict.fromkeys((*blas.VARIABLES, "OMP_NUM_THREADS"), "1")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _IDLE_SECONDS = 30
 # The last sweep's executor, by process and size. Its workers stay warm for a while, and then end.
 _idle: dict[tuple[int, int], Any] = {}
@@ -32,7 +35,7 @@ def _serve(parent_id: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
-    for each in (signal.SIGINT, signal.SIGTERM):
+    for each in _SIGNALS:
         signal.signal(each, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -62,7 +65,7 @@ def local_workers(count: int) -> Iterator[tuple[Executor, int]]:
 
     executor = _idle.pop(key := (os.getpid(), count), None)
     _idle.clear()
-    if executor is None or not _accepts_work(executor):
+    while executor is None or not _start(executor):
         executor = ProcessPoolExecutor(
             count, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_serve, initargs=key[:1]
         )
@@ -75,17 +78,27 @@ def local_workers(count: int) -> Iterator[tuple[Executor, int]]:
                 "with fewer --threads"
             ) from None
         except BaseException:
+            # loky drops the waiting tasks as it shuts down, and then trips over their numbers.
+            with suppress(AttributeError):
+                executor._work_ids.queue.clear()
             executor.shutdown(kill_workers=True)
             raise
     _idle[key] = executor
 
 
-def _accepts_work(executor: Executor) -> bool:
-    """Not if one of its workers was killed while idle."""
-    try:
-        executor.submit(int)
-    except BrokenExecutor:
-        return False
+def _start(executor: Executor) -> bool:
+    """Start any workers that are missing. False if one was killed while idle."""
+    with ExitStack() as restore:
+        if sys.platform != "win32":
+            # Workers inherit the mask, which keeps Ctrl-C from them until `_serve` runs.
+            # Starting the tracker would clear it, so that comes first.
+            resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        try:
+            executor.submit(int)
+        except BrokenExecutor:
+            return False
     return True
 
 

@@ -50,9 +50,9 @@ def conditions_of(setting: Setting) -> list[Condition]:
     family, shares = setting.family, setting.shares
     r, least, outliers = len(shares), min(shares), setting.outlier_share > 0
     divergence = partial(exponents.divergence, shares, outliers=outliers)
-    any_sizes = partial(Condition, formula="Chernoff–Hellinger divergence", exponent=divergence)
+    any_sizes = partial(Condition, formula="Chernoff-Hellinger divergence", exponent=divergence)
     if family.signed:
-        formula = "a(√(1−ε) − √ε)²"
+        formula = "a(sqrt(1 - epsilon) - sqrt(epsilon))^2"
         return [Condition("Theorems 6 and 7", formula, "sharp", exponents.censored_exponent, True)]
     if family.outliers:
         general = partial(exponents.general_exponent, shares)
@@ -60,9 +60,9 @@ def conditions_of(setting: Setting) -> list[Condition]:
         second = partial(exponents.corollary_2_exponent, least)
         hardest = partial(exponents.remark_2_exponent, least, clusters=r, outliers=outliers)
         return [
-            Condition("Theorem 8", "least ρ·I at the best ψ₁, ψ₂", "sufficient", general),
-            Condition("Corollary 1", "ρ_min·I(b, b+ψ), best ψ", "sufficient", first),
-            Condition("Corollary 2", "ρ_min·I(b, (b+τ)/2)", "sufficient", second),
+            Condition("Theorem 8", "least rho I at the best psi_1, psi_2", "sufficient", general),
+            Condition("Corollary 1", "rho_min I(b, b+psi), best psi", "sufficient", first),
+            Condition("Corollary 2", "rho_min I(b, (b+tau)/2)", "sufficient", second),
             any_sizes("Abbe and Sandon", kind="necessary"),
             Condition("Remark 2", "divergence of the hardest sizes", "worst case", hardest),
         ]
@@ -70,14 +70,14 @@ def conditions_of(setting: Setting) -> list[Condition]:
     def equal(a: Floats, b: Floats) -> Floats:
         return exponents.separation(a, b) / r
 
-    eta = partial(Condition, formula="η(ρ, a, b)", exponent=partial(exponents.eta, shares[0]))
+    eta = partial(Condition, formula="eta(rho, a, b)", exponent=partial(exponents.eta, shares[0]))
     if r == 2 and not family.known_sizes:
         return [
-            Condition("Theorem 3", "(√a − √b)²/2", "sufficient", equal),
+            Condition("Theorem 3", "(sqrt(a) - sqrt(b))^2/2", "sufficient", equal),
             eta("Theorem 2", kind="necessary"),
         ]
     if family.known_sizes and not family.two_clusters and least == max(shares):
-        return [Condition("Theorems 4 and 5", f"(√a − √b)²/{r}", "sharp", equal)]
+        return [Condition("Theorems 4 and 5", f"(sqrt(a) - sqrt(b))^2/{r}", "sharp", equal)]
     if r == 2:
         return [eta("Theorems 1 and 2", kind="sharp")]
     return [any_sizes("Abbe and Sandon; Perry and Wein", kind="sharp")]
