@@ -21,7 +21,7 @@ Duplicates duplicates_named(const std::optional<std::string>& name) {
 
 auto build(Vertex n, const Blocks<Vertex>& sources, const Blocks<Vertex>& targets,
            const std::optional<Blocks<double>>& weights,
-           const std::optional<std::string>& duplicates) {
+           const std::optional<std::string>& duplicates, bool decimal) {
   require(targets.size() == sources.size() && (!weights || weights->size() == sources.size()),
           "the columns have different numbers of blocks");
   std::vector<EdgeBlock> blocks;
@@ -32,7 +32,7 @@ auto build(Vertex n, const Blocks<Vertex>& sources, const Blocks<Vertex>& target
   }
   const Duplicates policy = duplicates_named(duplicates);
   BuildReport report;
-  Graph graph = without_gil([&] { return graph_from_edges(n, blocks, policy, &report); });
+  Graph graph = without_gil([&] { return graph_from_edges(n, blocks, policy, &report, decimal); });
   return std::pair(std::move(graph), report);
 }
 
@@ -85,9 +85,10 @@ void bind_io(py::module_& module) {
       .def_readonly("repeats", &BuildReport::repeats)
       .def_readonly("zeros", &BuildReport::zeros)
       .def_readonly("conflicts", &BuildReport::conflicts)
-      .def_readonly("first_conflict", &BuildReport::first_conflict);
+      .def_readonly("first_conflict", &BuildReport::first_conflict)
+      .def_readonly("first_rounded", &BuildReport::first_rounded);
   module.def("graph_from_edges", &build, "n"_a, exact("sources"), exact("targets"),
-             exact("weights") = py::none(), "duplicates"_a = py::none());
+             exact("weights") = py::none(), "duplicates"_a = py::none(), "decimal"_a = false);
 
   py::class_<Names>(module, "Names")
       .def(py::init())

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/decimal.hpp"
 #include "core/simd.hpp"
 
 namespace sbmcert {
@@ -64,7 +65,8 @@ Item* radix_sort(Item* items, Item* spare, int64_t size, int low, int bits) {
 }
 
 // Sorted first, so that rounding does not depend on the order of the listings.
-double merge_weights(std::span<double> weights, Duplicates duplicates) {
+double merge_weights(std::span<double> weights, Duplicates duplicates, bool decimal,
+                     bool& is_rounded) {
   std::sort(weights.begin(), weights.end());
   const bool alike = weights.front() == weights.back();
   if (duplicates != Duplicates::kSum && (alike || duplicates != Duplicates::kMean)) {
@@ -78,6 +80,11 @@ double merge_weights(std::span<double> weights, Duplicates duplicates) {
     integral &= weight == std::rint(weight);
   }
   if (!std::isfinite(magnitude)) throw std::invalid_argument("a sum of weights overflows");
+  if (decimal && !(integral && magnitude < 0x1p53)) {
+    const auto exact = decimal_sum(weights, duplicates == Duplicates::kSum ? 1 : weights.size());
+    is_rounded = exact.is_rounded;
+    if (exact.value) return *exact.value;
+  }
   // 0.1 + 0.2 - 0.3 is no edge, though it leaves a rounding error.
   if (!integral && std::abs(sum) <= 0x1p-52 * magnitude) return 0;
   return duplicates == Duplicates::kSum ? sum : sum / weights.size();
@@ -85,8 +92,11 @@ double merge_weights(std::span<double> weights, Duplicates duplicates) {
 
 class Builder {
  public:
-  Builder(Vertex n, std::span<const EdgeBlock> blocks, Duplicates duplicates)
-      : blocks_(blocks), duplicates_(duplicates), weighted_(duplicates == Duplicates::kSum) {
+  Builder(Vertex n, std::span<const EdgeBlock> blocks, Duplicates duplicates, bool decimal)
+      : blocks_(blocks),
+        duplicates_(duplicates),
+        decimal_(decimal),
+        weighted_(duplicates == Duplicates::kSum) {
     if (n < 0) throw std::invalid_argument("the number of vertices is negative");
     graph_.n = n;
     for (const EdgeBlock& block : blocks) {
@@ -116,6 +126,7 @@ class Builder {
       report.zeros += part.zeros;
       if (report.conflicts == 0) report.first_conflict = part.first_conflict;
       report.conflicts += part.conflicts;
+      if (report.first_rounded[0] < 0) report.first_rounded = part.first_rounded;
     }
     for (Vertex i = 0; i < graph_.n; ++i) graph_.offsets[i + 1] += graph_.offsets[i];
     report.repeats = edges_ - report.loops - report.zeros - graph_.entries() / 2;
@@ -267,7 +278,12 @@ class Builder {
         const uint32_t key = sorted[k] >> 32;
         for (next = k + 1; next < size && sorted[next] >> 32 == key;) ++next;
         double weight = listed[k];
-        if (next - k > 1) weight = merge_weights({&listed[k], size_t(next - k)}, duplicates_);
+        if (next - k > 1) {
+          bool is_rounded = false;
+          weight = merge_weights({&listed[k], size_t(next - k)}, duplicates_, decimal_, is_rounded);
+          if (is_rounded && report.first_rounded[0] < 0)
+            report.first_rounded = pair_of(bucket, key);
+        }
         if (weight == 0 || listed[k] != listed[next - 1]) {
           const auto pair = pair_of(bucket, key);
           if (pair[0] < pair[1]) {
@@ -303,6 +319,7 @@ class Builder {
 
   const std::span<const EdgeBlock> blocks_;
   const Duplicates duplicates_;
+  const bool decimal_;
   bool weighted_;
   Graph graph_;
   int64_t edges_ = 0, buckets_;
@@ -314,9 +331,9 @@ class Builder {
 }  // namespace
 
 Graph graph_from_edges(Vertex n, std::span<const EdgeBlock> blocks, Duplicates duplicates,
-                       BuildReport* report) {
+                       BuildReport* report, bool decimal) {
   BuildReport counts;
-  Graph graph = Builder(n, blocks, duplicates).build(counts);
+  Graph graph = Builder(n, blocks, duplicates, decimal).build(counts);
   if (report) *report = counts;
   return graph;
 }

@@ -27,11 +27,14 @@ struct BuildReport {
   int64_t zeros = 0;      // pairs dropped because their weight is, or comes to, zero
   int64_t conflicts = 0;  // pairs listed with different weights; kOnce keeps the greatest
   std::array<Vertex, 2> first_conflict = {-1, -1};
+  std::array<Vertex, 2> first_rounded = {-1, -1};  // whole weights with a sum that no double holds
 };
 
 // Needs no memory beyond the Graph itself, unless something is merged. Throws invalid_argument for
 // an end outside 0..n-1, a weight that is not finite, or more than kMaxEntries / 2 edges.
+// With `decimal`, sums and means are those of core/decimal.hpp, and `first_rounded` is looked for.
 Graph graph_from_edges(Vertex n, std::span<const EdgeBlock> blocks,
-                       Duplicates duplicates = Duplicates::kOnce, BuildReport* report = nullptr);
+                       Duplicates duplicates = Duplicates::kOnce, BuildReport* report = nullptr,
+                       bool decimal = false);
 
 }  // namespace sbmcert

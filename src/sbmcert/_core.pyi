@@ -50,6 +50,7 @@ class BuildReport:
     zeros: int
     conflicts: int
     first_conflict: list[int]
+    first_rounded: list[int]
 
 def graph_from_edges(
     n: int,
@@ -57,6 +58,7 @@ def graph_from_edges(
     targets: list[Indices],
     weights: list[Floats] | None = None,
     duplicates: str | None = None,
+    decimal: bool = False,
 ) -> tuple[Graph, BuildReport]: ...
 
 class Names:
