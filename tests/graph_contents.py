@@ -16,3 +16,21 @@ def edges_of(graph):
 
 def edges(*rows):
     return {frozenset(row[:2]): row[2] if row[2:] else 1 for row in rows}
+
+
+def arcs_of(graph):
+    """The total weight of the arcs from each id to each other; None for an undirected graph."""
+    if (arcs := graph.arcs) is None:
+        return None
+    weights = np.ones(len(arcs.sources)) if arcs.weights is None else arcs.weights
+    totals = {}
+    for i, j, weight in zip(
+        graph.names(arcs.sources), graph.names(arcs.targets), weights, strict=True
+    ):
+        totals[i, j] = totals.get((i, j), 0) + weight
+    return totals
+
+
+def loops_of(graph):
+    loops = [] if graph.loops is None else zip(ids_of(graph), graph.loops.tolist(), strict=True)
+    return {name: weight for name, weight in loops if weight}

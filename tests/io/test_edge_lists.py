@@ -49,7 +49,7 @@ SAME_AS_CLEAN = {
     "unknown header": b"left right strength\n" + CLEAN,
     "header in a comment": "# time src dst weight\n9 1 2 1.5\n9 2 3 2\n9 3 10 -1\n",
     "pandas index": ",a,b,score\n0,1,2,1.5\n1,2,3,2\n2,3,10,-1\n",
-    "pandas without names": ",0,1,2\n0,1,2,1.5\n1,2,3,2\n2,3,10,-1\n",
+    "pandas without names": ",0,1,2\n0,1,2,1.5\n1,2,3,2\n2,3,10,-1\n3,2,1,1.5\n",
     "R row names": '"from" "to" "weight"\n"1" 1 2 1.5\n"2" 2 3 2\n"3" 3 10 -1\n',
     "KONECT": "% sym signed\n% 3 4 4\n1 2 1.5 1300000001\n2 3 2 1300000002\n3 10 -1 1300000003\n",
     "NetworkX": "1 2 {'weight': 1.5}\n2 3 {'a': 1, 'weight': 2}\n3 10 {'weight': -1, 'b': 'c'}\n",
@@ -126,7 +126,7 @@ def test_loops_and_zeros_leave_their_vertices(write):
     graph = read_graph(write("1 2 3\n5 5 1\n6 7 0\n2 1 3\n"))
     assert (ids_of(graph), edges_of(graph)) == ([1, 2, 5, 6, 7], edges((1, 2, 3)))
     assert graph.notes[1] == (
-        "merged 1 repeated or mirrored edge, dropped 1 self-loop, dropped 1 edge of weight zero"
+        "merged 1 repeated or mirrored edge, 1 self-loop, dropped 1 edge of weight zero"
     )
 
 

@@ -36,7 +36,7 @@ def test_npz_and_npy(tmp_path):
     [
         "% comment\n4 2 1\n2 2\n1 2 3 -1.5\n% another\n2 -1.5\n\n",
         "4 2 001\r\n 2 2 \r\n1 2\t3 -1.5\r\n2 -1.5",
-        "4 2 11 2\n7 7 2 2\n7 7 1 2 3 -1.5\n7 7 2 -1.5\n7 7\n",
+        "4 2 111\n7 7 2 2\n7 7 1 2 3 -1.5\n7 7 2 -1.5\n7 7\n",
     ],
 )
 def test_metis(write, text):
@@ -60,7 +60,7 @@ def test_a_blank_metis_line_is_an_isolated_vertex(write):
         ("a.mtx", BANNER + "2 3 1\n1 2 1\n", "square"),
         ("a.mtx", BANNER + "2 2 2\n1 2 1\n", "declares"),
         ("a.mtx", BANNER + "2 2 1\n0 1 1\n", "line 3: the id 0"),
-        ("a.mtx", BANNER + "2 2 2\n1 2 1\n2 1 3\n", "line 4: .*--duplicates"),
+        ("a.mtx", BANNER + "2 2 2\n1 2 1\n2 1 3\n", "not symmetric.*--directed"),
         ("a.mtx", BANNER.replace("real", "complex") + "2 2 1\n1 2 1 1\n", "banner"),
         ("a.npz", b"PK\x03\x04 broken", "not a sparse matrix"),
         ("a.gml", "graph [ node [ id 1 ", "not valid GML"),
@@ -110,5 +110,5 @@ def test_labels_can_go_by_gml_ids_or_names(write):
 
 
 def test_pajek_without_names_or_all_weights(write):
-    graph = read_graph(write("*Vertices 4\n*Arcs\n1 2 2\n*Edges\n2 3\n", "a.net"))
+    graph = read_graph(write("*Vertices 4\n*Arcs\n*Edges\n1 2 2\n2 3\n", "a.net"))
     assert (ids_of(graph), edges_of(graph)) == ([1, 2, 3, 4], edges((1, 2, 2), (2, 3)))

@@ -18,7 +18,7 @@ resource.setrlimit(resource.RLIMIT_AS, (size + 2**31, size + 2**31))
 for path in sys.argv[1:]:
     try:
         print(sbmcert.read_graph(path).n)
-    except sbmcert.errors.TooLargeError:
+    except sbmcert.core.errors.TooLargeError:
         print("refused")
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from graph_contents import edges, edges_of, ids_of
+from graph_contents import arcs_of, edges, edges_of, ids_of
 from scipy import sparse
 
 from sbmcert import InputError, as_graph
@@ -44,19 +44,20 @@ def test_an_untidy_matrix_means_what_scipy_says_and_is_not_modified():
     matrix = sparse.csr_array(arrays, shape=(3, 3))
     before = copy.deepcopy(matrix)
     graph = as_graph(matrix)
-    assert (edges_of(graph), graph.notes) == (edges((0, 1, 200)), ("dropped 1 self-loop",))
+    assert (edges_of(graph), graph.notes) == (edges((0, 1, 200)), ("1 self-loop",))
     for part in ("data", "indices", "indptr"):
         assert np.array_equal(getattr(matrix, part), getattr(before, part))
 
 
-@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
-def test_an_asymmetric_matrix_is_a_directed_file(layout):
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array, sparse.csc_array])
+def test_an_asymmetric_matrix_is_half_of_a_graph_or_is_asked_about(layout):
     assert np.array_equal(dense(layout(np.triu(MATRIX))), MATRIX)
     directed = layout(np.array([[0, 1], [3, 0]]))
-    with pytest.raises(InputError, match="--duplicates"):
+    with pytest.raises(InputError, match=r"--directed.*--undirected.*--duplicates"):
         as_graph(directed)
     assert dense(directed, duplicates="sum")[0, 1] == 4
     assert dense(directed, unweighted=True)[0, 1] == 1
+    assert arcs_of(as_graph(directed, directed=True)) == {(0, 1): 1, (1, 0): 3}
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_networkx_graphs_keep_their_nodes(kind):
     network.add_weighted_edges_from([*ROWS, ("a", "c", 2), ("b", "b", 1)])
     network.add_edge((0, 1), 7)
     before = pickle.dumps(nx.to_dict_of_dicts(network))
-    graph = as_graph(network)
+    graph = as_graph(network, undirected=True)
     assert (ids_of(graph), edges_of(graph)) == (list(network), edges(*ROWS, ((0, 1), 7)))
     assert edges_of(as_graph(network.subgraph("ab"))) == edges(ROWS[1])
     assert pickle.dumps(nx.to_dict_of_dicts(network)) == before
@@ -165,4 +166,4 @@ def test_igraph_graphs_go_by_name_if_they_have_names():
     graph = as_graph(igraph.Graph.TupleList(ROWS, weights=True))
     assert (ids_of(graph), edges_of(graph)) == (["c", "a", "b"], edges(*ROWS))
     graph = as_graph(igraph.Graph([(0, 1), (1, 0)], n=3, directed=True))
-    assert (graph.ids, graph.n, edges_of(graph)) == (None, 3, edges((0, 1)))
+    assert (graph.ids, graph.n, edges_of(graph)) == (None, 3, edges((0, 1, 2)))

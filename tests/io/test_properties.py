@@ -99,7 +99,7 @@ def test_text_that_passes_for_tidy_is_left_alone_by_tidying(rows, mark):
     text = "".join(mark.join(row) + "\n" for row in rows).encode()
     dialect = Dialect(mark, trims_ends=True)
     if dialect.is_tidy(text):
-        assert dialect.tidy(text) == (text, 0)
+        assert dialect.tidy(text) == (text, [])
 
 
 def test_large_quoted_files_take_the_short_cut_and_read_the_same(write):

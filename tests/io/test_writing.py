@@ -29,7 +29,8 @@ def test_odd_ids_and_outliers_read_back(tmp_path, name):
 
 
 def test_a_large_graph_reads_back_and_numpy_reads_it_too(tmp_path):
-    graph = as_graph(np.random.default_rng(0).integers(50_000, size=(500_000, 2)), format="edges")
+    rows = np.random.default_rng(0).integers(50_000, size=(500_000, 2))
+    graph = as_graph(rows, format="edges", loops="drop")
     write_graph(tmp_path / "out.txt", graph)
     again = read_graph(tmp_path / "out.txt")
     assert np.array_equal(again.core.offsets, graph.core.offsets)

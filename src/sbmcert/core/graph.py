@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,21 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 ByVertex = NDArray[Any] | dict[Hashable, Any]
+
+
+def _core_from_rows(offsets: Indices, neighbours: Indices, weights: Floats | None) -> _core.Graph:
+    core = _core.graph_from_rows(offsets, neighbours, weights)
+    if core is None:
+        raise ValueError("the pickled graph is damaged")
+    return core
+
+
+def _reduce_core(core: _core.Graph) -> tuple[Any, ...]:
+    weights = core.weights if core.weighted else None
+    return _core_from_rows, (core.offsets.astype(np.int32), core.neighbours, weights)
+
+
+copyreg.pickle(_core.Graph, _reduce_core)
 
 
 @dataclass(eq=False)
@@ -48,6 +64,10 @@ class Graph:
     """None unless the graph is directed."""
     vertex_weights: Floats | None = None
     """What the input or an option gave as the weight, or size, of each vertex."""
+    parallel: Arcs | None = None
+    """Every edge and loop, if the fields above add up parallel ones. Only rereading needs it."""
+    shuffled: bool = False
+    """Whether a file lists its vertices in another order than that of their ids."""
 
     def __post_init__(self) -> None:
         self.n: int = self.core.n
@@ -81,4 +101,5 @@ class Graph:
 
     def __repr__(self) -> str:
         kind = "weighted " if self.core.weighted else ""
-        return f"<sbmcert.Graph: {self.n:,} vertices, {self.m:,} {kind}edges>"
+        arcs = "" if self.arcs is None else f" from {len(self.arcs.sources):,} arcs"
+        return f"<sbmcert.Graph: {self.n:,} vertices, {self.m:,} {kind}edges{arcs}>"

@@ -14,7 +14,10 @@ MODEL_NAMES = (
     "modularity",
 )
 RUNGS = ("paper", "dual", "cuts", "branch")
-FORMATS = ("edges", "metis", "mtx", "npz", "npy", "gml", "graphml", "pajek")
+FORMATS = (
+    *("edges", "matrix", "metis", "dimacs", "sif", "mtx", "npz", "npy", "parquet"),
+    *("gml", "graphml", "gexf", "pajek", "qubo", "biqmac"),
+)
 DUPLICATES = ("sum", "mean", "max")
 DECIMALS = (".", ",")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sbmcert import _core
 from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.errors import InputError
-from sbmcert.core.graph import Graph
+from sbmcert.core.graph import Arcs, Graph
 from sbmcert.io.ids import Ids
 from sbmcert.io.limits import MAX_WEIGHT, check_size
-from sbmcert.io.options import ReadOptions
+from sbmcert.io.options import ReadOptions, is_format_1, keeps_loops
 from sbmcert.io.text import counted, shown
 
 
@@ -32,6 +32,151 @@ class Edges:
     weights: list[Floats] | None
     line_of: Callable[[int, int], int] | None = None
     """The line of a file, from a block and a row in it."""
+    directed: bool = False
+    multigraph: bool = False
+    oriented: bool = True
+    """False if the input has no first and second end, so that --directed makes two arcs of each."""
+
+    @classmethod
+    def of(cls, graph: Graph, name: str = "the graph") -> Edges:
+        """The edges from which `graph` can be built again."""
+        listed = graph.parallel or graph.arcs or Arcs(*graph.edges())
+        weights = np.ones(len(listed.sources)) if listed.weights is None else listed.weights
+        edges = cls(name, graph.n, graph.ids, [listed.sources], [listed.targets], [weights])
+        if graph.loops is not None and graph.parallel is None:
+            looped = np.flatnonzero(graph.loops).astype(np.int32)
+            edges.sources.append(looped)
+            edges.targets.append(looped)
+            edges.weights = [weights, graph.loops[looped]]
+        edges.directed = edges.oriented = graph.arcs is not None
+        edges.multigraph = graph.parallel is not None
+        return edges
+
+    def where(self, keep: Callable[[Indices, Indices], NDArray[np.bool_]]) -> Edges:
+        """The listings for which `keep(sources, targets)` holds."""
+        return self._masked(list(map(keep, self.sources, self.targets)))
+
+    def _masked(self, masks: Sequence[NDArray[np.bool_]]) -> Edges:
+        def select(blocks: list[NDArray[Any]]) -> list[NDArray[Any]]:
+            return [block[mask] for block, mask in zip(blocks, masks, strict=True)]
+
+        sources, targets = select(self.sources), select(self.targets)
+        weights = self.weights and select(self.weights)
+        return replace(self, sources=sources, targets=targets, weights=weights, line_of=None)
+
+    def _with_mirrors(self, edges: Edges) -> Edges:
+        edges = edges.where(np.not_equal)
+        sources, targets = self.sources + edges.targets, self.targets + edges.sources
+        weights = self.weights and edges.weights and self.weights + edges.weights
+        return replace(self, sources=sources, targets=targets, weights=weights)
+
+    def with_directions(self, is_arc: Sequence[NDArray[np.bool_]], options: ReadOptions) -> Edges:
+        """For inputs that say of each edge whether it is an arc. Among arcs, an edge is two."""
+        if options.get("undirected") or not any(map(np.any, is_arc)):
+            return self
+        return replace(self._with_mirrors(self._masked([~b for b in is_arc])), directed=True)
+
+    def merged(
+        self, duplicates: str | None, options: ReadOptions
+    ) -> tuple[_core.Graph, _core.BuildReport]:
+        """One weight for each pair of distinct vertices."""
+        columns = self.n, self.sources, self.targets, self.weights
+        if duplicates == "sum" and self.weights is None and not self.directed:
+            core, report = _core.graph_from_edges(*columns)  # far quicker, and often enough
+            if not report.repeats:
+                return core, report
+        core, report = _core.graph_from_edges(*columns, duplicates, not is_format_1(options))
+        if report.conflicts and duplicates is None:
+            raise self._conflict(*report.first_conflict)
+        if report.first_rounded[0] >= 0:
+            raise InputError(
+                f"{self.name}: the {duplicates} of the weights between "
+                f"{self._pair(*report.first_rounded)} has more digits than a double holds; "
+                "divide all weights by a power of ten and round them, or give --unweighted"
+            )
+        return core, report
+
+    def loops(self, duplicates: str | None, options: ReadOptions) -> Floats | None:
+        """Merged as edges are, by making each an edge to one more vertex."""
+        if not keeps_loops(options):
+            return None
+        loops = self.where(np.equal)
+        if not any(map(len, loops.sources)):
+            return None
+        targets = [np.full_like(block, self.n) for block in loops.targets]
+        star = _Loops(self.name, self.n + 1, self.ids, loops.sources, targets, loops.weights)
+        star.whole = self
+        looped, _, weights = Graph(star.merged(duplicates, options)[0]).edges()
+        totals = np.zeros(self.n)
+        totals[looped] = weights
+        return totals if len(looped) else None
+
+    def halves(self, duplicates: str | None, options: ReadOptions) -> tuple[Graph, Graph]:
+        """The graphs of the listings that go up, and of those that go down."""
+        up, down = (self.where(k).merged(duplicates, options)[0] for k in (np.less, np.greater))
+        return Graph(up), Graph(down)
+
+    def from_halves(self, upper: Graph, lower: Graph, loops: Floats | None) -> Edges:
+        edges, (targets, sources, weights) = Edges.of(replace(upper, loops=loops)), lower.edges()
+        return replace(
+            self,
+            sources=[*edges.sources, sources],
+            targets=[*edges.targets, targets],
+            weights=[*(edges.weights or ()), weights],
+            line_of=None,
+        )
+
+    def weighed(self, options: ReadOptions) -> Edges:
+        """With weights that are checked, or ignored if that was asked, and None if all are 1."""
+        if self.n == 0:
+            raise InputError(f"{self.name}: there are no vertices")
+        weights = self.weights
+        check_size(self.name, self.n, sum(map(len, self.sources)), weights is not None)
+        if weights is None:
+            return self
+        if options.get("unweighted"):
+            weights = [(block != 0).astype(np.float64) for block in weights]
+        if not self._is_weighted(weights):
+            weights = None
+        return self if weights is self.weights else replace(self, weights=weights)
+
+    def build(self, options: ReadOptions, notes: Sequence[str] = ()) -> Graph:
+        edges, declared = self.weighed(options), not options.get("undirected")
+        directed = declared and (self.directed or options.get("directed", False))
+        all_count = declared and (directed or self.multigraph)
+        duplicates = options.get("duplicates") or ("sum" if all_count else None)
+        if options.get("unweighted") and duplicates != "sum":
+            duplicates = "max"
+        if directed and not self.oriented:
+            edges = edges._with_mirrors(edges)
+        if directed and duplicates != "sum":
+            halves = edges.halves(duplicates, options)
+            edges = edges.from_halves(*halves, edges.loops(duplicates, options)).weighed({})
+            duplicates = "sum"
+        edges.directed = directed
+        core, report = edges.merged(duplicates, options)
+        graph = Graph(core, self.ids)
+        if report.loops:
+            graph.loops = edges.loops(duplicates, options)
+        if directed:
+            graph.arcs = (edges.where(np.not_equal) if report.loops else edges).joined()
+        if all_count and duplicates == "sum":
+            looped = 0 if graph.loops is None else np.count_nonzero(graph.loops)
+            if (report.repeats and not directed) or 0 < looped < report.loops:
+                graph.parallel = (edges if looped else edges.where(np.not_equal)).joined()
+        graph.notes = (*notes, *describe(graph, options, report, all_count))
+        return graph
+
+    def joined(self) -> Arcs:
+        """In one block, without zeros."""
+        weighted = self.weights and not all(map(np.all, self.weights))
+        edges = self._masked([block != 0 for block in self.weights or ()]) if weighted else self
+        sources, targets = (
+            np.concatenate([np.empty(0, np.int32), *ends])
+            for ends in (edges.sources, edges.targets)
+        )
+        weights = np.concatenate(edges.weights) if edges.weights else None
+        return Arcs(sources, targets, None if weights is None or np.all(weights == 1) else weights)
 
     def listings(self, i: int, j: int) -> list[tuple[int, int]]:
         """The block and row of each listing of a pair."""
@@ -44,27 +189,8 @@ class Edges:
     def place(self, block: int, row: int) -> str:
         return f"{self.name}, line {self.line_of(block, row)}" if self.line_of else self.name
 
-    def pair(self, block: int, row: int) -> str:
-        ends = [int(self.sources[block][row]), int(self.targets[block][row])]
-        return " and ".join(map(shown, ends if self.ids is None else self.ids[ends].tolist()))
-
-    def build(self, options: ReadOptions, notes: Sequence[str] = ()) -> Graph:
-        if self.n == 0:
-            raise InputError(f"{self.name}: there are no vertices")
-        duplicates, weights = options.get("duplicates"), self.weights
-        check_size(self.name, self.n, sum(map(len, self.sources)), weights is not None)
-        if options.get("unweighted"):
-            duplicates = "sum" if duplicates == "sum" else "max"
-            weights = weights and [(block != 0).astype(np.float64) for block in weights]
-        if weights is not None and not self._is_weighted(weights):
-            weights = None
-        core, report = _core.graph_from_edges(
-            self.n, self.sources, self.targets, weights, duplicates
-        )
-        if report.conflicts and duplicates is None:
-            raise self._conflict(report)
-        changes = _describe(report, options)
-        return Graph(core, self.ids, (*notes, *changes))
+    def _pair(self, i: int, j: int) -> str:
+        return " and ".join(map(shown, [i, j] if self.ids is None else self.ids[[i, j]].tolist()))
 
     def _is_weighted(self, weights: list[Floats]) -> bool:
         weighted = False
@@ -74,50 +200,79 @@ class Edges:
             if not -MAX_WEIGHT <= least <= greatest <= MAX_WEIGHT:
                 row = int(np.argmin(np.abs(values) <= MAX_WEIGHT))
                 fault = f"beyond {MAX_WEIGHT:g}" if values[row] == values[row] else "not a number"
+                pair = self._pair(int(self.sources[block][row]), int(self.targets[block][row]))
                 raise InputError(
-                    f"{self.place(block, row)}: the weight between {self.pair(block, row)} is "
-                    f"{fault}; mend it, or give --unweighted"
+                    f"{self.place(block, row)}: the weight between {pair} is {fault}; "
+                    "mend it, or give --unweighted"
                 )
         return weighted
 
-    def _conflict(self, report: _core.BuildReport) -> InputError:
+    def _conflict(self, i: int, j: int) -> InputError:
         assert self.weights is not None
-        listed = [
-            (float(self.weights[b][r]), b, r) for b, r in self.listings(*report.first_conflict)
-        ]
+        listed = [(float(self.weights[b][r]), b, r) for b, r in self.listings(i, j)]
         first, *earlier = listed[0]
         second, *later = next(listing for listing in listed if listing[0] != first)
         above = f" on line {self.line_of(*earlier)}" if self.line_of else ""
-        others = f" ({report.conflicts:,} pairs disagree)" if report.conflicts > 1 else ""
         return InputError(
-            f"{self.place(*later)}: {self.pair(*later)} are joined with the weight {second!r}, and "
-            f"with {first!r}{above}{others}; give --duplicates sum, mean or max, or --unweighted"
+            f"{self.place(*later)}: {self._pair(i, j)} are joined with the weight {second!r}, and "
+            f"with {first!r}{above}; give --duplicates sum, mean or max, or --unweighted, or "
+            "--directed if each is an arc"
         )
 
 
-def _describe(report: _core.BuildReport, options: ReadOptions) -> list[str]:
+class _Loops(Edges):
+    """Loops as edges to one more vertex, which messages must not name."""
+
+    whole: Edges
+
+    def _pair(self, i: int, j: int) -> str:
+        return self.whole._pair(min(i, j), min(i, j))
+
+    def _conflict(self, i: int, j: int) -> InputError:
+        return self.whole._conflict(i, i)
+
+
+def same_pairs(one: Graph, other: Graph) -> bool:
+    parts = ("offsets", "neighbours")
+    return all(np.array_equal(getattr(one.core, p), getattr(other.core, p)) for p in parts)
+
+
+def same_weights(one: Graph, other: Graph) -> bool:
+    return same_pairs(one, other) and np.array_equal(one.core.weights, other.core.weights)
+
+
+def describe(
+    graph: Graph,
+    options: ReadOptions,
+    report: _core.BuildReport | None = None,
+    all_count: bool = False,
+) -> tuple[str, ...]:
+    """A note on what the graph has besides plain edges, and on what was merged or dropped."""
     changes = ["ignored the weights"] if options.get("unweighted") else []
-    if report.repeats:
-        policy = options.get("duplicates")
+    policy = options.get("duplicates")
+    if graph.arcs is not None:
+        repeats = f", repeats merged by their {policy}" if policy else ""
+        changes.append(f"directed, with {counted(len(graph.arcs.sources), 'arc')}{repeats}")
+    elif report and report.repeats and all_count and not policy:
+        changes.append(f"added up {counted(report.repeats, 'parallel edge')}")
+    elif report and report.repeats:
         merged = f"merged {counted(report.repeats, 'repeated or mirrored edge')}"
         changes.append(merged + (f" by their {policy}" if policy else ""))
-    if report.loops:
+    if graph.loops is not None:
+        changes.append(counted(int(np.count_nonzero(graph.loops)), "self-loop"))
+    elif report and report.loops and not keeps_loops(options):
         changes.append(f"dropped {counted(report.loops, 'self-loop')}")
-    if report.zeros:
-        changes.append(f"dropped {counted(report.zeros, 'edge')} of weight zero")
-    return [", ".join(changes)] if changes else []
+    if report and report.zeros:
+        changes.append(
+            f"{counted(report.zeros, 'pair')} whose weights add up to zero"
+            if all_count
+            else f"dropped {counted(report.zeros, 'edge')} of weight zero"
+        )
+    return (", ".join(changes),) if changes else ()
 
 
-def as_weights(values: NDArray[Any] | Sequence[Any]) -> Floats:
-    """Numbers as doubles, and NaN for anything else."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        with np.errstate(over="ignore"):
-            return np.ascontiguousarray(values, dtype=np.float64)
-    return np.fromiter(map(_as_weight, values), np.float64, len(values))
-
-
-def _as_weight(value: Any) -> float:
-    try:
-        return np.nan if isinstance(value, complex | np.complexfloating) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        return np.nan
+def rebuilt(graph: Graph, edges: Edges, options: ReadOptions) -> Graph:
+    """`graph` with other edges between the same vertices."""
+    built = edges.build(options, graph.notes)
+    parts = {part: getattr(built, part) for part in ("core", "loops", "arcs", "parallel")}
+    return replace(graph, notes=tuple(dict.fromkeys(built.notes)), **parts)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sbmcert.core.errors import InputError
-from sbmcert.io.options import ReadOptions
+from sbmcert.io.dialect import NUMBER
+from sbmcert.io.options import ReadOptions, is_format_1
 from sbmcert.io.text import examples, shown
 
 _END = r"(node|vertex|id|name|label|user|nid|idx|index)*"
@@ -22,6 +23,9 @@ _ENDS = (
 _WEIGHT = re.compile(r"(edge)?weights?|wt|w")
 _TIME = re.compile(r".*(time|date|stamp).*|year|ts|t|day|month")
 _NOT_WEIGHT = re.compile(r"|(edge)?(id|key|index|type|label|name)|colou?r|unnamed\d+|x")
+_SERIAL = re.compile(r"(su|uu|gu|u)id|networkxkey|indexlevel\d+")
+_INDEX = re.compile(r"|unnamed0|indexlevel0")
+DIRECTIONS = r"(?i)^(directed|undirected|mutual|)$"
 
 
 class EdgeColumns(NamedTuple):
@@ -30,6 +34,8 @@ class EdgeColumns(NamedTuple):
     weight: int | None = None
     named: bool = False
     """Whether the weight column is known for one, rather than taken for one by its place."""
+    direction: int | None = None
+    """Gephi's column `Type`, which says of each edge whether it is directed."""
 
 
 def word(name: object) -> str:
@@ -96,8 +102,12 @@ def choose_weight(
     candidates: Sequence[int],
     is_numeric: Callable[[int], bool],
     options: ReadOptions,
+    usual: int | None = None,
 ) -> tuple[int | None, bool]:
-    """The weight among named columns, and whether it is known for one. Raises if it is unclear."""
+    """The weight among named columns, and whether it is known for one. Raises if it is unclear.
+
+    `usual` is where the format keeps weights that go by another name.
+    """
     if (name := options.get("weight")) is not None:
         column = find_name(names, name)
         if column is None or column not in candidates:
@@ -110,8 +120,10 @@ def choose_weight(
     if options.get("unweighted"):
         return None, False
     numeric = [k for k in candidates if is_numeric(k) and not _NOT_WEIGHT.fullmatch(word(names[k]))]
+    if not is_format_1(options):
+        numeric = [k for k in numeric if not _SERIAL.fullmatch(word(names[k]))]
     untimed = [k for k in numeric if not _TIME.fullmatch(word(names[k]))]
-    if len(numeric) == len(untimed) == 1:
+    if len(numeric) == 1 and numeric == untimed and (usual in numeric or is_format_1(options)):
         return numeric[0], False
     if doubtful := untimed or (numeric if len(candidates) == 1 else []):
         found = examples(names[k] for k in doubtful)
@@ -119,10 +131,43 @@ def choose_weight(
     return None, False
 
 
+def _is_numeric(values: list[Any]) -> bool:
+    return any(
+        value == value if isinstance(value, int | float) else NUMBER.fullmatch(str(value))
+        for value in values
+    )
+
+
+def _refuse_relations(columns: Sequence[int], sample: Callable[[int], list[Any]]) -> None:
+    """In `a pp b` or `1 -> 2`, the ends are the first column and the third."""
+    first, middle, last = (list(map(str, sample(k))) for k in columns)
+    if _is_numeric(middle) or not set(middle).isdisjoint(first + last):
+        return
+    is_arrow = all(re.fullmatch(r"<?[-=]+>?", cell) for cell in middle)
+    alike = _is_numeric(first) == _is_numeric(sample(columns[2]))
+    if is_arrow or (alike and (not _is_numeric(first) or len(set(middle)) <= 3 < len(middle))):
+        source, other, third = (k + 1 for k in columns)
+        raise InputError(
+            f"{shown(middle[0])} may be a relation between columns {source} and {third}; give "
+            f"--columns {source},{third}, or --columns {source},{other} if it is a vertex"
+        )
+
+
 def choose_columns(
-    names: Sequence[Hashable], width: int, is_numeric: Callable[[int], bool], options: ReadOptions
+    names: Sequence[Hashable], width: int, sample: Callable[[int], list[Any]], options: ReadOptions
 ) -> EdgeColumns:
-    """`names` is empty if there is no header."""
+    """`names` is empty if there is no header. `sample` gives the first values of a column."""
+    chosen = _ends_and_weight(names, width, sample, options)
+    for k, name in enumerate(names):
+        is_free = word(name) == "type" and k not in chosen[:3] and not options.get("undirected")
+        if is_free and any(re.match(DIRECTIONS, str(v)) and v for v in sample(k)):
+            return chosen._replace(direction=k)
+    return chosen
+
+
+def _ends_and_weight(
+    names: Sequence[Hashable], width: int, sample: Callable[[int], list[Any]], options: ReadOptions
+) -> EdgeColumns:
     if (columns := options.get("columns")) is not None:
         source, target, *weight = pick(
             "--columns", columns, names, width, ("source", "target", "weight")
@@ -142,10 +187,17 @@ def choose_columns(
         if len(rest) > 3 or (len(rest) == 3 and width > 3 and word(names[0])):
             raise InputError(
                 f"nothing says which of the {width} columns are the source, the target and the "
-                "weight; give them, as in --columns 1,2,3 (or 1,2 for no weights)"
+                "weight; give them, as in --columns 1,2,3 (or 1,2 for no weights), or give "
+                "--format matrix for an adjacency matrix"
             )
+        if len(rest) == 3 and not is_format_1(options):
+            _refuse_relations(rest, sample)
         ends = rest[0], rest[1]
     others = [k for k in range(width) if k not in ends]
     if not names and options.get("weight") is None:
         return EdgeColumns(*ends, others[0] if others else None)
-    return EdgeColumns(*ends, *choose_weight(names, others if names else [], is_numeric, options))
+    # Of three columns, the third is the weight.
+    third = [k for k in others if not _INDEX.fullmatch(word(names[k]))] if names else []
+    usual, candidates = third[0] if len(third) == 1 else None, others if names else []
+    found = choose_weight(names, candidates, lambda k: _is_numeric(sample(k)), options, usual)
+    return EdgeColumns(*ends, *found)

@@ -31,15 +31,20 @@ class TextError(Exception):
         self.unfinished = unfinished
 
 
-def _masked(text: bytes, delimiters: str) -> tuple[bytes, list[bytes], int]:
+def comment_start(marks: str) -> bytes:
+    """The pattern of what starts a comment, for the option `comments`."""
+    return b"(?!)" if marks == "none" else b"[%b]" % marks.encode()
+
+
+def _masked(text: bytes, delimiters: str, start: bytes) -> tuple[bytes, list[bytes], list[bytes]]:
     """The text with its comments emptied, its quoted fields masked and LF for each line break;
-    the quoted fields; and the number of comments. A line break is put in front."""
+    the quoted fields; and the comments. A line break is put in front."""
     text = b"\n" + text
     fields: list[bytes] = []
     found: list[bytes] = []
     if has_markup(text):
         ends = rb"\r\n" + re.escape(delimiters).encode()
-        comment = rb"[ \t]*+[#%][^\r\n]*+"
+        comment = rb"[ \t]*+%b[^\r\n]*+" % start
         field = rb'"(?<=[ \t%b]")%b"(?=[ \t]*?[%b])' % (ends, _QUOTED, ends)
         pieces = re.split(rb"(%b|\n%b|\r%b)" % (field, comment, comment), text)
         found = pieces[1::2]
@@ -50,7 +55,7 @@ def _masked(text: bytes, delimiters: str) -> tuple[bytes, list[bytes], int]:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if _has_byte_order_mark(text):
         text = text.replace(b"\n" + BOM_UTF8, b"\n")  # left by joining files
-    return text, fields, len(found) - len(fields)
+    return text, fields, [piece[1:] for piece in found if piece[0] != 34]
 
 
 def _unmasked(text: bytes, fields: list[bytes]) -> bytes:
@@ -71,6 +76,8 @@ def has_markup(text: bytes) -> bool:
 class Dialect:
     delimiter: str
     """A space stands for any run of spaces and tabs."""
+    comment: bytes = comment_start("#%")
+    """The pattern of what starts a comment."""
     trims_ends: bool = False
     """Whether delimiters at the end of a row mean nothing."""
 
@@ -86,11 +93,11 @@ class Dialect:
         rows = rf"^(?:{opening}(?:{gap}{field()})*\r?\n)*$"
         return bool(arrow.matches(arrow.one_string(text).view("binary"), rows)[0])
 
-    def tidy(self, text: bytes) -> tuple[bytes, int]:
-        """The same lines without comments or padding, and the number of comments."""
+    def tidy(self, text: bytes) -> tuple[bytes, list[bytes]]:
+        """The same lines without comments or padding, and the comments."""
         if len(text) > _WORTH_CHECKING and self.is_tidy(text):
-            return text, 0
-        bare, fields, comments = _masked(text, self.delimiter)
+            return text, []
+        bare, fields, comments = _masked(text, self.delimiter, self.comment)
         bare = self._unpadded(bare)
         delimiter = re.escape(self.delimiter).encode()
         if self.delimiter != " " and self.delimiter.encode() + b"\n" in bare:
@@ -138,12 +145,12 @@ def delimiter_named(name: str) -> str:
     return mark
 
 
-def sniff_delimiter(text: bytes, weighted_rows: bool) -> str | None:
+def sniff_delimiter(text: bytes, comment: bytes, weighted_rows: bool) -> str | None:
     """The first of tab, semicolon, comma and bar that most rows hold; else space; None if unclear.
 
     `weighted_rows` says that two ids and a number would make a sensible row.
     """
-    bare = _masked(text, "".join(DELIMITER_NAMES))[0].replace(_MASK, b"q").decode()
+    bare = _masked(text, "".join(DELIMITER_NAMES), comment)[0].replace(_MASK, b"q").decode()
     rows = [row for row in map(str.strip, bare.split("\n")) if row.strip("\t;,| ")][:SAMPLE_ROWS]
     rows = rows[len(rows) // 3 :]  # A title may be punctuated differently.
     mark = next((m for m in "\t;,|" if 2 * sum(m in row for row in rows) > len(rows)), " ")

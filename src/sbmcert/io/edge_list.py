@@ -1,21 +1,23 @@
-"""Edge lists in text: plain, CSV, SNAP, KONECT, Gset, NetworkX's, and Matrix Market coordinates."""
+"""Edge lists in text: plain, CSV, SNAP, KONECT, Gset and NetworkX's."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.runtime import require_memory
 from sbmcert.io import arrow
-from sbmcert.io.assemble import Edges
+from sbmcert.io.assemble import Edges, same_weights
 from sbmcert.io.columns import (
+    DIRECTIONS,
     EdgeColumns,
     choose_columns,
     find_name,
@@ -23,10 +25,16 @@ from sbmcert.io.columns import (
     split_option,
     word,
 )
-from sbmcert.io.headers import Heading, find_heading, is_numeric
-from sbmcert.io.ids import doubts, id_array
+from sbmcert.io.headers import (
+    DIRECTED_COMMENT,
+    EDGE_HEADER,
+    ISOLATED_COMMENT,
+    Heading,
+    find_heading,
+)
+from sbmcert.io.ids import doubts, encode_texts, id_array
 from sbmcert.io.limits import check_size
-from sbmcert.io.options import ReadOptions, yes_or_no
+from sbmcert.io.options import ReadOptions, is_format_1, yes_or_no
 from sbmcert.io.source import Source
 from sbmcert.io.table import Lines, Row, Table
 from sbmcert.io.text import counted, examples, shown
@@ -35,7 +43,8 @@ from sbmcert.io.weights import WeightReader, look_like_times, presence
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_KONECT = re.compile(rb"% *(sym|asym|bip)[ \t]+(\w+)[ \t]*[\r\n]")
+_KONECT = re.compile(r"% *(sym|asym|bip)[ \t]+(\w+)[ \t]*[\r\n]")
+_SNAP_DIRECTED = re.compile(r"(?im)^# *directed\b")
 _DICT_ROW = re.compile(rb"(?:#.*\n)*+[^{\n]+ \{(?:'.*)?\}\r?\n")
 
 
@@ -45,12 +54,18 @@ def read_edge_list(source: Source, options: ReadOptions) -> Graph:
     header = yes_or_no(options.get("header"))
     counts = _declared_counts(table, header)
     heading = Heading(1, []) if counts else find_heading(table, header, _header_test(options))
+    if _may_be_matrix(table, heading, options):
+        from sbmcert.io.matrix_files import read_adjacency
+
+        if graph := read_adjacency(table, heading, options):
+            return graph
     columns = _columns(table, heading, {**options, "weight": None} if rewrite else options)
-    edges, notes = _read_rows(table, heading.start, columns, options)
+    edges, notes, is_arc = _read_columns(table, heading.start, columns, options)
+    table.ask_about_comments(edges.ids)
     rows = sum(map(len, edges.sources))
 
     if counts and (table.width == 3 or counts[1] == rows):
-        _number_vertices(source, table.rows[0].line, edges, *counts, starts=(1, 0))
+        number_vertices(source, table.rows[0].line, edges, *counts, starts=(1, 0))
         notes.insert(0, f"the counts on line {table.rows[0].line}")
     elif counts:
         notes.insert(0, f"header on line {table.rows[0].line}")
@@ -63,25 +78,58 @@ def read_edge_list(source: Source, options: ReadOptions) -> Graph:
             "dates; give --unweighted, or --columns 1,2,3 if these are weights"
         )
     notes += _column_notes(table, heading, columns, options)
+    is_ours = (heading.line, table.dialect.delimiter) in ((None, "\t"), (1, ","))
+    is_ours &= heading.names == EDGE_HEADER[:2]
+    if is_ours and options.get("loops") is None and _marks_isolated(edges):
+        edges = edges.where(np.not_equal)
+        notes.append("the closing self-loops mark isolated vertices (see --loops keep)")
+    if is_arc:
+        edges = edges.with_directions(is_arc, options)
+    elif not options.get("undirected"):
+        notes += _declare_kind(table, edges, options)
     summary = f"{source.name}: {counted(rows, 'row')} {table.describe()}, {', '.join(notes)}"
     assert edges.ids is not None
     return edges.build(options, [summary, *doubts(edges.ids, "ids")])
 
 
-def read_coordinates(source: Source, options: ReadOptions, weighted: bool) -> Graph:
-    """Matrix Market's sparse form. SciPy's reader would take `1,5` for 1, and tells no lines."""
-    table = Table(source, " ")
-    size = table.rows[0]
-    counts = _whole_numbers(size)
-    if len(counts) != 3 or counts[0] != counts[1]:
-        cause = f"a graph needs a square matrix, and the size is {shown(' '.join(size.cells))}"
-        raise source.error(size.line, cause)
-    check_size(source.name, counts[0], counts[2])
-    if len(table.rows) > 1 and table.rows[1].filled != 2 + weighted:
-        raise source.error(table.rows[1].line, f"the banner promises {2 + weighted} fields")
-    edges, _ = _read_rows(table, 1, EdgeColumns(0, 1, 2 if weighted else None), options)
-    _number_vertices(source, size.line, edges, counts[0], counts[2], starts=(1,))
-    return edges.build(options, [f"{source.name}: Matrix Market, {counts[2]:,} entries"])
+def _may_be_matrix(table: Table, heading: Heading, options: ReadOptions) -> bool:
+    if options.get("format") or options.get("columns") or is_format_1(options):
+        return options.get("format") == "matrix"
+    is_square = 3 <= table.width >= len(table.rows) - heading.start - 1
+    return is_square and not (named_ends(heading.names) or _KONECT.match(table.preamble))
+
+
+def _marks_isolated(edges: Edges) -> bool:
+    """Whether the rows are as release 0.1.0 wrote them: each vertex's edges to later vertices, and
+    then a self-loop for each vertex that has none."""
+    if not edges.sources or edges.sources[-1][-1] != edges.targets[-1][-1]:
+        return False
+    sources, targets = np.concatenate(edges.sources), np.concatenate(edges.targets)
+    m = int(np.argmax(sources == targets))
+    starts = np.flatnonzero(np.diff(sources, prepend=-1))
+    start_of = np.full(edges.n, len(sources))
+    start_of[sources[starts]] = starts
+    return bool(
+        np.array_equal(sources[m:], targets[m:])
+        and np.array_equal(start_of[sources[starts]], starts)
+        and np.all(start_of[targets[:m]] > np.arange(m))
+        and np.all(np.bincount(np.append(sources, targets))[sources[m:]] == 2)
+    )
+
+
+def _declare_kind(table: Table, edges: Edges, options: ReadOptions) -> list[str]:
+    """Take from the opening comments whether the graph is directed, or a multigraph."""
+    if banner := _KONECT.match(table.preamble):
+        edges.directed = banner[1] == "asym"
+        edges.multigraph = banner[2] == "positive" or banner[2].startswith("multi")
+    elif DIRECTED_COMMENT in table.preamble.splitlines():
+        edges.directed = True
+    elif _SNAP_DIRECTED.search(table.preamble) and not options.get("directed"):
+        # SNAP also says this of undirected graphs whose edges it lists both ways.
+        if same_weights(*edges.weighed(options).halves("sum", options)):
+            return ["undirected, since every arc has its mirror (see --directed)"]
+        edges.directed = True
+    return []
 
 
 def _weights_from_dicts(options: ReadOptions) -> Callable[[bytes], bytes]:
@@ -94,7 +142,7 @@ def _weights_from_dicts(options: ReadOptions) -> Callable[[bytes], bytes]:
     return lambda text: re.sub(rb" \{.*\}(?=\r?\n)", default, weighted.sub(rb" \1", text))
 
 
-def _whole_numbers(row: Row) -> list[int]:
+def whole_numbers(row: Row) -> list[int]:
     cells = row.cells[: row.filled]
     whole = all(cell.isascii() and cell.isdigit() and len(cell) < 100 for cell in cells)
     return [int(cell) for cell in cells] if whole else []
@@ -102,7 +150,7 @@ def _whole_numbers(row: Row) -> list[int]:
 
 def _declared_counts(table: Table, header: bool | None) -> tuple[int, int] | None:
     """n and m from a first row `n m` that cannot be an edge, or that is said to be a header."""
-    numbers = _whole_numbers(table.rows[0])
+    numbers = whole_numbers(table.rows[0])
     if header is False or len(numbers) < 2:
         return None
     short = len(numbers) == 2 and table.width == 3
@@ -132,61 +180,77 @@ def _columns(table: Table, heading: Heading, options: ReadOptions) -> EdgeColumn
     if heading.names and len(heading.names) < width and options.get("columns") is None:
         cause = f"the header has {len(heading.names)} names for {width} columns; give --columns"
         raise source.error(heading.line, cause)
-    if (banner := _KONECT.match(source.head)) and options.get("columns") is None:
-        if banner[1] == b"bip" or banner[2] == b"dynamic":
+    if (banner := _KONECT.match(table.preamble)) and options.get("columns") is None:
+        if banner[1] == "bip" or banner[2] == "dynamic":
             cause = (
-                "its two sides reuse the same ids" if banner[1] == b"bip" else "edges come and go"
+                "its two sides reuse the same ids" if banner[1] == "bip" else "edges come and go"
             )
-            raise source.error(1, f"{cause}; to read it as a plain edge list, give --columns")
+            raise source.error(1, f"{cause}; to read it as a plain edge list, give --columns 1,2")
         return EdgeColumns(0, 1, 2 if width > 2 else None, named=width > 3)
-    if options.get("columns") is None and not heading.names:
-        _refuse_other_layouts(table, body)
+    is_ragged = len({row.filled for row in body}) > 3 and options.get("columns") is None
+    if is_ragged and not heading.names and all(map(whole_numbers, table.rows)):
+        cause = "the rows have many lengths; if they are lists of neighbours, give --format metis"
+        raise source.error(body[0].line, cause)
+
+    def sample(column: int) -> list[str]:
+        return ["".join(row.cells[column : column + 1]) for row in body]
+
     try:
-        return choose_columns(heading.names, width, lambda k: is_numeric(body, k, 0), options)
+        return choose_columns(heading.names, width, sample, options)
     except InputError as error:
         raise source.error(heading.line or body[0].line, str(error)) from None
 
 
-def _refuse_other_layouts(table: Table, body: list[Row]) -> None:
-    if all(row.filled > 2 and re.fullmatch(r"<?[-=]+>?", row.cells[1]) for row in body):
-        cause = f"{shown(body[0].cells[1])} is hardly an id; give --columns 1,3"
-        raise table.source.error(body[0].line, cause)
-    if len({row.filled for row in body}) > 3 and all(map(_whole_numbers, table.rows)):
-        cause = "the rows have many lengths; if they are lists of neighbours, give --format metis"
-        raise table.source.error(body[0].line, cause)
-
-
-def _read_rows(
+def read_rows(
     table: Table, start: int, columns: EdgeColumns, options: ReadOptions
 ) -> tuple[Edges, list[str]]:
-    name, names = table.source.name, _core.Names()
-    wanted = [column for column in columns[:3] if column is not None]
-    unweighted = options.get("unweighted")
-    reader = WeightReader(table, options.get("decimal"))
+    return _read_columns(table, start, columns, options)[:2]
 
-    def convert(cells: list[pa.Array], lines: Lines) -> tuple[Indices, Indices, Floats, Lines]:
-        weigh = presence if unweighted else reader
-        weights = weigh(cells[2], lines) if cells[2:] else np.empty(0)
-        return arrow.encode(names, cells[0]), arrow.encode(names, cells[1]), weights, lines
+
+def _read_columns(
+    table: Table, start: int, columns: EdgeColumns, options: ReadOptions
+) -> tuple[Edges, list[str], list[Any]]:
+    """The edges, notes on their numbers, and which are arcs if a column says so."""
+    name, names = table.source.name, _core.Names()
+    weighted, typed = columns.weight is not None, columns.direction is not None
+    wanted = [column for column in (*columns[:3], columns.direction) if column is not None]
+    unweighted = options.get("unweighted")
+    reader = WeightReader(table, options)
+
+    def convert(cells: list[pa.Array], lines: Lines) -> tuple[Any, ...]:
+        weights = (presence if unweighted else reader)(cells[2], lines) if weighted else None
+        if typed and not (known := arrow.matches(cells[-1], DIRECTIONS)).all():
+            cause = f"the type {shown(cells[-1][int(known.argmin())].as_py())} is not Directed"
+            raise table.source.error(lines.of(int(known.argmin())), f"{cause} or Undirected")
+        is_arc = arrow.matches(cells[-1], "^[Dd]") if typed else None
+        return arrow.encode(names, cells[0]), arrow.encode(names, cells[1]), weights, is_arc, lines
 
     blocks, rows, kept = [], 0, 0
-    for block in table.scan(start, wanted, convert, may_be_empty=wanted[2:] if unweighted else ()):
+    may_be_empty = wanted[2 + (weighted and not unweighted) :]
+    for block in table.scan(start, wanted, convert, may_be_empty=may_be_empty):
         blocks.append(block)
         rows += len(block[0])
-        kept += len(block[3].block.text)
+        kept += len(block[-1].block.text)
         if len(blocks) % 16 == 0:
-            check_size(name, 0, rows, weighted=len(wanted) == 3)
+            check_size(name, 0, rows, weighted)
             require_memory(kept + 4 * names.bytes_held(), f"{name}: keeping its ids")
-    sources, targets = [block[0] for block in blocks], [block[1] for block in blocks]
-    weights, places = [block[2] for block in blocks], [block[3] for block in blocks]
+    sources, targets, weights, is_arc, places = ([b[k] for b in blocks] for k in range(5))
     notes = reader.check()
-    ids = id_array(names.rank(sources + targets))
-    edges = Edges(name, len(ids), ids, sources, targets, weights if wanted[2:] else None)
+    ids = id_array(names.rank([*sources, *targets, _isolated(table, names)]))
+    edges = Edges(name, len(ids), ids, sources, targets, weights if weighted else None)
     edges.line_of = lambda block, row: places[block].of(row)
-    return edges, notes
+    return edges, notes, is_arc if typed else []
 
 
-def _number_vertices(
+def _isolated(table: Table, names: _core.Names) -> Indices:
+    found = re.findall(rf"{ISOLATED_COMMENT}(\[.*\])", table.preamble)
+    try:
+        return encode_texts(names, [str(name) for text in found for name in json.loads(text)])
+    except (ValueError, RecursionError):
+        raise table.source.error(None, "the list of isolated vertices is damaged") from None
+
+
+def number_vertices(
     source: Source, line: int, edges: Edges, n: int, m: int, starts: tuple[int, ...]
 ) -> None:
     """Hold the rows to the counts on `line`, and add the vertices that no row mentions."""
@@ -237,7 +301,7 @@ def _check_first_row(
             raise InputError(f"{edges.place(*again[0])}: {cause}")
     if heading.names or heading.start or header is not None:
         return
-    numbers, rows = _whole_numbers(first), sum(map(len, edges.sources))
+    numbers, rows = whole_numbers(first), sum(map(len, edges.sources))
     if ids.dtype == np.int64 and table.width == len(numbers) == 2:
         n, m = numbers
         if m == rows - 1 > 0 and ids[0] >= 0 and np.all(ids[ids > n] == m):
@@ -261,10 +325,15 @@ def _column_notes(
     notes = []
     if columns.weight is not None and not options.get("unweighted"):
         notes.append(f"weights in column {title(columns.weight)}")
-    unused = [k for k in range(max(table.width, len(heading.names))) if k not in columns[:3]]
+    if columns.direction is not None:
+        notes.append(f"directions in column {title(columns.direction)}")
+    used = (*columns[:3], columns.direction)
+    unused = [k for k in range(max(table.width, len(heading.names))) if k not in used]
     if unused:
         titles = ", ".join([*map(title, unused[:5]), *["..."] * (len(unused) > 5)])
         notes.append(f"column{'s' * (len(unused) > 1)} {titles} ignored")
     if table.comments:
         notes.append(f"{counted(table.comments, 'comment')} among the rows skipped")
+    if table.doubtful:
+        notes.append(f"line {table.doubtful[0].line} taken for a comment (see --comments)")
     return notes

@@ -42,6 +42,11 @@ SUFFIX_FORMATS = {
     ".graphml": "graphml",
     ".net": "pajek",
     ".paj": "pajek",
+    ".gexf": "gexf",
+    ".sif": "sif",
+    ".parquet": "parquet",
+    ".qubo": "qubo",
+    ".sparse": "biqmac",
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -13,12 +14,15 @@ from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.io import arrow
-from sbmcert.io.assemble import Edges, as_weights
-from sbmcert.io.columns import choose_columns
+from sbmcert.io.assemble import Edges
+from sbmcert.io.columns import DIRECTIONS, choose_columns
 from sbmcert.io.ids import Ids, id_array, rank_values
+from sbmcert.io.limits import check_size
 from sbmcert.io.matrices import from_dense
+from sbmcert.io.numbers import as_floats, as_weights, may_be_rounded
 from sbmcert.io.options import ReadOptions
-from sbmcert.io.text import counted, shown
+from sbmcert.io.source import Source
+from sbmcert.io.text import counted, first_line, shown
 from sbmcert.io.weights import look_like_times
 
 _TABLE = "the edge table"
@@ -52,14 +56,27 @@ def whole_as_integers(values: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def from_frame(frame: Any, options: ReadOptions) -> Graph:
+def read_parquet(source: Source) -> Any:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    content = source.whole(text=False)
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(content))
+        check_size(source.name, 0, file.metadata.num_rows, weighted=True)
+        return file.read(use_threads=False)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise source.error(None, f"this is not valid Parquet: {first_line(error)}") from None
+
+
+def from_frame(frame: Any, options: ReadOptions, name: str = _TABLE) -> Graph:
     names, column = frame_columns(frame)
     if hasattr(frame, "iloc") and options.get("format") != "edges" and not options.get("columns"):
         index = frame.index.tolist()
         if len(index) == len(names) and set(map(str, index)) == set(map(str, names)):
             return _from_adjacency(frame, index, names, options)
     numbered = names == list(range(len(names))) and not options.get("columns")
-    return _from_columns([] if numbered else names, len(names), column, options)
+    return _from_columns([] if numbered else names, len(names), column, options, name)
 
 
 def _from_adjacency(
@@ -69,7 +86,10 @@ def _from_adjacency(
     position = {str(name): k for k, name in enumerate(names)}
     if len(position) < len(names):
         raise InputError("the adjacency table names a vertex twice")
-    matrix = frame.to_numpy()[:, [position[str(name)] for name in index]]
+    matrix = frame.to_numpy()
+    if matrix.dtype.kind == "f" and may_be_rounded(matrix, options):  # It may mix in integers.
+        matrix = frame.to_numpy(dtype=object)
+    matrix = matrix[:, [position[str(name)] for name in index]]
     if names in ([0, 1], [0, 1, 2]) and np.any(matrix != matrix.T):
         raise InputError("the table may be a matrix or edges; pass an array, or format='edges'")
     return from_dense(matrix, options, "the adjacency table", id_array(index))
@@ -101,33 +121,46 @@ def _rank_ends(ends: list[Any]) -> tuple[list[Indices], Ids]:
 
 
 def _from_columns(
-    names: list[Hashable], width: int, column: Callable[[int], Any], options: ReadOptions
+    names: list[Hashable],
+    width: int,
+    column: Callable[[int], Any],
+    options: ReadOptions,
+    name: str = _TABLE,
 ) -> Graph:
-    def is_numeric(k: int) -> bool:
-        values = column_array(column(k))
-        return values.dtype.kind not in "mM" and not np.isnan(as_weights(values[:100])).all()
+    def sample(k: int) -> list[Any]:
+        values = column_array(column(k)[:100])
+        if values.dtype.kind in "mM":
+            return list(map(str, values))
+        numbers = as_floats(values).tolist()
+        return [
+            number if number == number else v for v, number in zip(values, numbers, strict=True)
+        ]
 
     try:
-        chosen = choose_columns(names, width, is_numeric, options)
+        chosen = choose_columns(names, width, sample, options)
         (sources, targets), ids = _rank_ends([column(chosen.source), column(chosen.target)])
     except InputError as error:
-        raise InputError(f"{_TABLE}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     if ids.dtype == object and len(set(map(str, ids))) < len(ids):
-        raise InputError(f"{_TABLE} has the same id as a number and as text; convert one column")
+        raise InputError(f"{name} has the same id as a number and as text; convert one column")
     titles = [shown(names[k]) if names else str(k + 1) for k in chosen[:3] if k is not None]
-    summary = (
-        f"{_TABLE}: {counted(len(sources), 'row')}, ends in columns {titles[0]} and {titles[1]}"
-    )
-    weights = None
+    summary = f"{name}: {counted(len(sources), 'row')}, ends in columns {titles[0]} and {titles[1]}"
+    edges = Edges(name, len(ids), ids, [sources], [targets], None)
     if chosen.weight is not None:
-        weights = [as_weights(column_array(column(chosen.weight)))]
+        edges.weights = [as_weights(column_array(column(chosen.weight)), name, options)]
         if not options.get("unweighted"):
             summary += f", weights in column {titles[2]}"
-            if not chosen.named and len(sources) and look_like_times(weights):
+            if not chosen.named and len(sources) and look_like_times(edges.weights):
                 raise InputError(
-                    f"{_TABLE}: column {titles[2]} looks like timestamps or dates; "
+                    f"{name}: column {titles[2]} looks like timestamps or dates; "
                     "give unweighted=True, or name all three columns with columns="
                 )
-    graph = Edges(_TABLE, len(ids), ids, [sources], [targets], weights).build(options, [summary])
+    if chosen.direction is not None:
+        (codes,), kinds = rank_values([column_array(column(chosen.direction))], "a type")
+        if odd := [kind for kind in kinds if not re.match(DIRECTIONS, str(kind))]:
+            raise InputError(f"{name}: the type {shown(odd[0])} is not Directed or Undirected")
+        is_arc = np.array([kind.lower() == "directed" for kind in kinds])[codes]
+        edges = edges.with_directions([is_arc], options)
+    graph = edges.build(options, [summary])
     graph.ordered = False
     return graph

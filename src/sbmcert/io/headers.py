@@ -7,11 +7,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sbmcert.io.dialect import NUMBER
+from sbmcert.io.options import is_format_1
 from sbmcert.io.table import Row, Table
 
-# What sbmcert writes. In a comment, these say that the next row is data, whatever it looks like.
+# What sbmcert writes. A header in a comment says that the next row is data, whatever it looks like.
 EDGE_HEADER = ["source", "target", "weight"]
 LABEL_HEADER = ["id", "label"]
+DIRECTED_COMMENT = "# directed"
+ISOLATED_COMMENT = "# isolated vertices: "
 
 _MOST_TITLE_ROWS = 20
 _MISSING = re.compile(r"n/?a|null|none|missing|unknown|[\W_].*|.*\s[-+]?\d.*|\d.*", re.IGNORECASE)
@@ -87,6 +90,22 @@ def _stands_out(row: Row, body: list[Row], width: int) -> bool:
     return _reads_like_names(row) and shapes.isdisjoint(map(_shape, row.cells[:2]))
 
 
+def _numbers_the_columns(row: Row, body: list[Row]) -> bool:
+    """pandas writes `0,1` above columns that have no names. Only names below can show that."""
+    is_range = row.cells == [str(k) for k in range(max(len(row.cells), 2))]
+    return is_range and bool(body) and not (is_numeric(body, 0, 0) and is_numeric(body, 1, 0))
+
+
+def _is_prose(row: Row, body: list[Row], width: int) -> bool:
+    """Whether a row has several words or a blank line below it, and no name that comes again."""
+    words = " ".join(row.cells).split()
+    if not {word for word in words if not NUMBER.fullmatch(word)}.isdisjoint(
+        cell for other in body if other.filled == width for cell in other.cells
+    ):
+        return False
+    return body[0].line > row.line + 1 or len(words) > (width if row.filled > 1 else 1)
+
+
 def find_heading(
     table: Table,
     header: bool | None,
@@ -94,10 +113,21 @@ def find_heading(
     is_data: Callable[[Row], bool] = lambda row: False,
 ) -> Heading:
     """`is_header` knows the names that are beyond doubt, and `is_data` the rows that are."""
+    heading = _find_heading(table, header, is_header, is_data)
+    table.settle_comments(heading.line, heading.names)
+    return heading
+
+
+def _find_heading(
+    table: Table,
+    header: bool | None,
+    is_header: Callable[[list[str]], bool],
+    is_data: Callable[[Row], bool],
+) -> Heading:
     rows, width = table.rows, table.width
     if header is False:
         return Heading(0, [])
-    comment = table.split(table.last_comment)
+    comment = table.last_comment()
     if len(comment) == width and not header:
         is_ours = comment in (EDGE_HEADER, EDGE_HEADER[:2], LABEL_HEADER)
         if is_ours or (is_header(comment) and not is_header(rows[0].cells)):
@@ -133,9 +163,12 @@ def find_heading(
     row, body = rows[start], rows[start + 1 :]
     if row.filled == width and not is_data(row) and _stands_out(row, body, width):
         return at(start, True)
-    # Without a header, only numbers below can tell a title from a broken row.
+    if not (is_data(row) or is_format_1(table.source.options)) and _numbers_the_columns(row, body):
+        return at(start, True)
+    # Without a header, only its words or numbers below can tell a title from a broken row.
     tail = rows[start + 1 :] or rows[start:]
     if start and is_numeric(tail, 0) and not NUMBER.fullmatch(rows[start - 1].cells[0]):
         indexed = rows[start - 1].filled == width - 1 and at(start - 1, True).names[0] == ""
         return at(start - 1, True) if indexed and width > 2 else Heading(start, [])
-    return Heading(0, [])
+    is_title = all(_is_prose(rows[k], rows[k + 1 :], width) for k in range(start))
+    return Heading(start if is_title else 0, [])

@@ -64,13 +64,27 @@ def rank_values(columns: Sequence[Any], what: str) -> tuple[list[Indices], Ids]:
     return [ranks[column] for column in codes], id_array([values[k] for k in order])
 
 
-def rank_texts(texts: Sequence[str]) -> tuple[Indices, Ids]:
-    """As for a column of a file: plain integers become integers, if all are."""
+def encode_texts(names: _core.Names, texts: Sequence[str]) -> Indices:
     encoded = [text.encode() for text in texts]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return names.encode_texts(offsets, np.frombuffer(b"".join(encoded), np.uint8))
+
+
+def rank_texts(texts: Sequence[str]) -> tuple[Indices, Ids]:
+    """As for a column of a file: plain integers become integers, if all are."""
     names = _core.Names()
-    codes = names.encode_texts(offsets, np.frombuffer(b"".join(encoded), np.uint8))
+    codes = encode_texts(names, texts)
     return codes, id_array(names.rank([codes]))
+
+
+def saved_integers(ids: Ids) -> Ids | None:
+    """The ids as integers, if all are distinct whole numbers written as `numpy.savetxt` does."""
+    as_float = re.compile(r"\d\.\d+e\+\d\d|\d{1,15}\.0+").fullmatch
+    if ids.dtype != object or not all(isinstance(name, str) and as_float(name) for name in ids):
+        return None
+    numbers = ids.astype(np.float64)
+    is_whole = np.all((numbers == np.rint(numbers)) & (numbers < 2**53))
+    return numbers.astype(np.int64) if is_whole and len(np.unique(numbers)) == len(ids) else None
 
 
 def range_start(ids: Ids) -> int | None:

@@ -1,11 +1,12 @@
-"""Files of labels: `id label` rows, or one column."""
+"""Files of labels: `id label` rows, one column, or a community on each line."""
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,18 +19,17 @@ from sbmcert.io import arrow
 from sbmcert.io.columns import find_name, pick, split_option, word
 from sbmcert.io.dialect import NUMBER
 from sbmcert.io.headers import LABEL_HEADER, Heading, find_heading, is_numeric
-from sbmcert.io.ids import doubts, id_array
+from sbmcert.io.ids import doubts, id_array, rank_texts
 from sbmcert.io.labelling import Labelling, aliases_of, ids_of
 from sbmcert.io.limits import check_size
 from sbmcert.io.options import ReadOptions, outlier_label, yes_or_no
 from sbmcert.io.source import Source
 from sbmcert.io.table import Lines, Row, Table
-from sbmcert.io.text import examples
+from sbmcert.io.text import counted, examples, shown
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# In order of preference: Gephi's `Label` is a caption, and its `modularity_class` the cluster.
 _ID_NAMES = (r"(node|vertex)?(id|name|index)s?|nodes?|vertex|vertices", r"|unnamed0")
 _LABEL_NAMES = (
     r"(modularity)?(cluster|community|class|group|block|partition|part|membership|module|side)"
@@ -46,21 +46,41 @@ def _named(names: Sequence[Hashable], patterns: Sequence[str]) -> list[int]:
     return []
 
 
-def label_columns(names: Sequence[Hashable], width: int, options: ReadOptions) -> list[int]:
+def label_columns(
+    names: Sequence[Hashable], width: int, sample: Callable[[int], list[Any]], options: ReadOptions
+) -> list[int]:
     """The id column, unless there is only one column, and the label column."""
     if (columns := options.get("label_columns")) is not None:
         return pick("--label-columns", columns, names, width, _ROLES)
-    ids, labels = _named(names, _ID_NAMES), _named(names, _LABEL_NAMES)
-    if width == 1:
-        return [0]
-    if len(ids) == len(labels) == 1:
-        return ids + labels
-    if width == 2:
-        return [1, 0] if ids == [1] or labels == [0] else [0, 1]
+    ids = _named(names, _ID_NAMES)
+    if width <= 2:
+        is_swapped = ids == [1] or (ids != [0] and _named(names, _LABEL_NAMES) == [0])
+        return [1, 0] if is_swapped and width == 2 else [0, 1][:width]
+    if ids:
+        # Gephi's `Label` is a caption. Neither that nor an index has a value twice.
+        values = {k: list(map(str, sample(k))) for k in range(len(names)) if k != ids[0]}
+        repeats = [
+            k for k, column in values.items() if any(column) and len(set(column)) < len(column)
+        ]
+        captions = _named(names, [r"labels?|names?|unnamed0|index|"])
+        others = [k for k in values if k in repeats or (any(values[k]) and k not in captions)]
+        if len(others) == 1 and others == repeats and not set(ids[1:]) & set(others):
+            return [ids[0], others[0]]
+        if others:
+            raise InputError(
+                f"the labels may be in {examples((names[k] for k in others), 8)}; say which, as "
+                f"in --label-columns {ids[0] + 1},{(repeats or others)[0] + 1}"
+            )
     raise InputError(
         f"nothing says which of the {width} columns are the id and the label; give them, as in "
-        "--label-columns 1,2, or give --label-delimiter if labels hold spaces"
+        "--label-columns 1,2, or give --label-delimiter if labels hold spaces; if each line is a "
+        "community, no vertex may be in two"
     )
+
+
+def column_note(names: Sequence[Hashable], wanted: list[int]) -> str:
+    ids, *_, labels = (shown(names[k]) if k < len(names) else str(k + 1) for k in wanted * 2)
+    return f"ids in column {ids}, labels in column {labels}"
 
 
 class _HeaderSearch:
@@ -104,6 +124,15 @@ class _HeaderSearch:
             return True
         named = _named(cells, _LABEL_NAMES) or _named(cells, _ID_NAMES)
         return bool(named) and self._is_rare(cells) and not any(map(NUMBER.fullmatch, cells))
+
+    def lists_communities(self) -> bool:
+        """Whether each row is a community: by the file's name, or since no cell can be a label."""
+        cells = [cell for row in self.rows for cell in row.cells[: row.filled]]
+        widths = {row.filled for row in self.rows}
+        if ".cmty" in os.path.basename(self.table.source.path).lower():
+            return True
+        is_apart = len(set(cells)) == len(cells) or len(widths) > 2
+        return max(widths) > 2 and is_apart and self.known_ids.issuperset(cells)
 
     def find(self) -> Heading:
         if self.table.width == 1:
@@ -149,11 +178,35 @@ def _refuse_missing(labelling: Labelling, options: ReadOptions) -> None:
         raise InputError(f"{labelling.name}, line {line}: {cause}")
 
 
+def _read_communities(table: Table) -> Labelling:
+    rows = [(row.line, [cell for cell in row.cells if cell]) for row in table.all_rows()]
+    codes = np.repeat(np.arange(len(rows), dtype=np.int32), [len(cells) for _, cells in rows])
+    key_codes, keys = rank_texts([cell for _, cells in rows for cell in cells])
+    table.ask_about_comments(keys)
+    last = np.empty(len(keys), dtype=np.int32)
+    last[key_codes] = codes
+    if (again := last[key_codes] != codes).any():
+        vertex, first = key_codes[again.argmax()], rows[codes[again.argmax()]][0]
+        cause = f"{shown(keys[vertex])} is also on line {first}, and communities cannot overlap"
+        raise table.source.error(rows[last[vertex]][0], cause)
+    name = table.source.name
+    notes = (f"{name}: {counted(len(rows), 'community', 'communities')}, one on each line",)
+    labels = np.arange(len(rows))
+    return Labelling(name, codes, labels, key_codes, keys, lambda k: rows[codes[k]][0], notes)
+
+
 def read_label_file(source: Source, graph: Graph, options: ReadOptions) -> Labelling:
     table = Table(source, options.get("label_delimiter"), prefix="--label-")
-    heading = _HeaderSearch(table, graph, options).find()
+    search = _HeaderSearch(table, graph, options)
+    if options.get("label_columns") is None and search.lists_communities():
+        return _read_communities(table)
+    heading = search.find()
+
+    def sample(column: int) -> list[str]:
+        return ["".join(row.cells[column : column + 1]) for row in table.rows[heading.start :]]
+
     try:
-        wanted = label_columns(heading.names, max(table.width, len(heading.names)), options)
+        wanted = label_columns(heading.names, max(table.width, len(heading.names)), sample, options)
     except InputError as error:
         raise source.error(table.rows[0].line, str(error)) from None
     names = [_core.Names() for _ in wanted]
@@ -184,7 +237,9 @@ def read_label_file(source: Source, graph: Graph, options: ReadOptions) -> Label
     if len(wanted) == 2:
         labelling.key_codes, labelling.keys = columns[0], id_array(names[0].rank(columns[:1]))
     form = f"rows {table.describe()}" if wanted[1:] else "labels in one column"
-    labelling.notes = (f"{source.name}: {len(codes):,} {form}, {', '.join(heading.notes())}",)
+    table.ask_about_comments(labels if labelling.keys is None else labelling.keys)
+    notes = [*heading.notes(), *[column_note(heading.names, wanted)] * (len(wanted) - 1)]
+    labelling.notes = (f"{source.name}: {len(codes):,} {form}, {', '.join(notes)}",)
     labelling.notes += tuple(doubts(labels, "labels"))
     _refuse_missing(labelling, options)
     return labelling

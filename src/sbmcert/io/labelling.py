@@ -8,13 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert import _core
 from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.io import _walk
-from sbmcert.io.ids import Ids, id_array, lookalikes, range_start, rank_texts, rank_values
+from sbmcert.io.assemble import Edges, rebuilt
+from sbmcert.io.ids import (
+    Ids,
+    id_array,
+    lookalikes,
+    range_start,
+    rank_texts,
+    rank_values,
+    saved_integers,
+)
 from sbmcert.io.text import counted, examples, shown
 
 # GML, GraphML and Pajek give each vertex a number and a name, and labels may go by either.
@@ -30,7 +38,7 @@ def aliases_of(graph: Graph) -> dict[str, Sequence[Any]]:
     return {key: graph.attributes[key] for key in keys if key in graph.attributes}
 
 
-def _vertices(ids: Ids, keys: Ids) -> Indices:
+def find_vertices(ids: Ids, keys: Ids) -> Indices:
     """The vertex that each key names, or -1. A key also names the vertex that it is the text of."""
     if ids.dtype == keys.dtype and np.array_equal(ids, keys):
         return np.arange(len(ids), dtype=np.int32)
@@ -57,10 +65,12 @@ def _with_isolated(graph: Graph, extra: Ids) -> tuple[Graph, Indices]:
             places, ids = rank_texts([str(name) for name in names])
         else:
             (places,), ids = rank_values([names], "an id")
-    sources, targets, weights = graph.edges()
-    values = [weights] if graph.core.weighted else None
-    core, _ = _core.graph_from_edges(len(ids), [places[sources]], [places[targets]], values)
-    return replace(graph, core=core, ids=ids, attributes={}), places
+    edges = Edges.of(graph)
+    sources, targets = (
+        [places[block] for block in ends] for ends in (edges.sources, edges.targets)
+    )
+    edges = replace(edges, n=len(ids), ids=ids, sources=sources, targets=targets)
+    return replace(rebuilt(graph, edges, {}), ids=ids, attributes={}, notes=graph.notes), places
 
 
 @dataclass
@@ -103,12 +113,14 @@ class Labelling:
             raise InputError(f"{self.name}: {have}; give one for each, or {keyed}")
         if graph.ids is None or (graph.ordered and not self.line_of):
             return graph, self.codes
+        if (numbers := saved_integers(graph.ids)) is not None and range_start(numbers) is not None:
+            return graph, self.codes[numbers - numbers.min()]
         for ids in (graph.ids, *map(id_array, aliases_of(graph).values())):
             start = range_start(ids)
             if start is None:
                 continue
             # A sequence in Python might as well follow the order of a NetworkX graph's nodes.
-            if self.line_of or np.all(ids[1:] > ids[:-1]):
+            if self.line_of or (np.all(ids[1:] > ids[:-1]) and not graph.shuffled):
                 return graph, self.codes[ids - start]
             cause = "labels in a sequence could follow the nodes' order or their numbers"
             raise InputError(f"{self.name}: {cause}, which differ; {keyed}")
@@ -132,6 +144,8 @@ class Labelling:
             )
             if graph.ids is None or (graph.ordered and not self.line_of) or "" in extra.tolist():
                 raise InputError(f"{self.name}: {strangers}")
+            if graph.vertex_weights is not None:
+                raise InputError(f"{self.name}: {strangers}, and so without a vertex weight")
             self.notes += (f"{self.name}: {strangers}, added as isolated",)
             if extra.dtype == object and (
                 alike := lookalikes(extra.tolist(), ids_of(graph).tolist())
@@ -148,13 +162,20 @@ class Labelling:
         return graph, codes
 
     def _vertices_of_keys(self, graph: Graph, keys: Ids) -> Indices:
-        vertices = _vertices(ids_of(graph), keys)
+        vertices = find_vertices(ids_of(graph), keys)
         if np.count_nonzero(vertices >= 0) < graph.n:
             for alias, names in aliases_of(graph).items():
-                others = _vertices(id_array(names), keys)
+                others = find_vertices(id_array(names), keys)
                 if np.count_nonzero(others >= 0) == graph.n:
                     self.notes += (f"{self.name}: joined by the attribute {shown(alias)}",)
                     return others
+            ids, numbers = (
+                names if (saved := saved_integers(names)) is None else saved
+                for names in (ids_of(graph), keys)
+            )
+            if np.count_nonzero((others := find_vertices(ids, numbers)) >= 0) == graph.n:
+                self.notes += (f"{self.name}: joined by the ids' values as numbers",)
+                return others
         return vertices
 
     def _unlabelled(self, missing: list[Hashable], extra: list[Hashable]) -> InputError:

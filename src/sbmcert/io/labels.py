@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Unpack
@@ -15,15 +16,18 @@ from sbmcert.core.graph import Graph
 from sbmcert.core.partition import Partition
 from sbmcert.io import _walk, frames
 from sbmcert.io.graphs import as_graph
-from sbmcert.io.ids import is_missing, rank_values
-from sbmcert.io.labelling import Labelling
-from sbmcert.io.matrices import read_npy
+from sbmcert.io.ids import id_array, is_missing, rank_values
+from sbmcert.io.labelling import Labelling, find_vertices, ids_of
+from sbmcert.io.leiden import leiden_settings, with_own_weights
+from sbmcert.io.limits import MAX_WEIGHT
 from sbmcert.io.networks import igraph_names
+from sbmcert.io.numbers import as_weights
 from sbmcert.io.options import ReadOptions, outlier_label
 from sbmcert.io.source import Source
 from sbmcert.io.text import counted, examples, plain, shown
 
 _LABELS = "the labels"
+_LABEL = re.compile(r"(?<=[ `])label(?=s?[ ,`])")
 
 
 def as_partition(graph: Any, labels: Any, **options: Unpack[ReadOptions]) -> Partition:
@@ -34,8 +38,46 @@ def as_partition(graph: Any, labels: Any, **options: Unpack[ReadOptions]) -> Par
     """
     if isinstance(graph, str) and isinstance(labels, str) and graph == labels == "-":
         raise InputError("the graph and the labels cannot both come from standard input")
-    graph = as_graph(graph, **options)
-    outlier = outlier_label(options)
+    if leiden_settings(labels):
+        return _from_leiden(graph, labels, options)
+    return _join(as_graph(graph, **options), labels, outlier_label(options), options)
+
+
+def _from_leiden(source: Any, labels: Any, options: ReadOptions) -> Partition:
+    """Unless options say otherwise, the weights are the partition's own and not the graph's."""
+    graph = as_graph(source, **options)
+    labelling = _clustering(graph, labels, np.arange(len(labels.membership)))
+    places = labelling.partition(graph, object())
+    vertices = np.argsort(places.codes).astype(np.int32)
+    graph = with_own_weights(places.graph, labels, vertices, options, source is labels.graph)
+    members = _sequence(np.array(labels.membership)[places.codes])
+    partition = members.partition(replace(graph, ordered=True), outlier_label(options))
+    partition.graph = graph
+    return partition
+
+
+def with_vertex_weights(graph: Graph, options: ReadOptions) -> Graph:
+    """Vertex weights come in any form that labels do, and are joined in the same way."""
+    given, graph = options["vertex_weights"], replace(graph, vertex_weights=None)
+    if isinstance(given, str) and given == "none":
+        return graph
+    shared: ReadOptions = {"encoding": options.get("encoding"), "comments": options.get("comments")}
+    try:
+        joined = _join(graph, given, object(), shared)
+        values = list(joined.names or ())
+        weights = as_weights(values, _LABELS, {})
+        if not (valid := (weights >= 0) & (weights <= MAX_WEIGHT)).all():
+            raise InputError(f"{shown(values[valid.argmin()])} is not a number of at least 0")
+    except InputError as error:
+        cause = str(error).removeprefix(f"{_LABELS}: ")
+        cause = re.sub(r"(,? or |; )?give (them, as in )?--.*", "; give `id weight` rows", cause)
+        raise InputError(f"--vertex-weights: {_LABEL.sub('weight', cause)}") from None
+    named = f" from {shown(os.fspath(given))}" if isinstance(given, str | os.PathLike) else " given"
+    notes = tuple(dict.fromkeys((*graph.notes, f"vertex weights{named}")))
+    return replace(joined.graph, vertex_weights=weights[joined.codes], notes=notes)
+
+
+def _join(graph: Graph, labels: Any, outlier: Hashable, options: ReadOptions) -> Partition:
     if isinstance(labels, Partition):
         if labels.graph is graph:
             return labels
@@ -64,14 +106,11 @@ def _labelling(graph: Graph, labels: Any, options: ReadOptions) -> Labelling:
     if isinstance(labels, Mapping):
         return _keyed(list(labels), list(labels.values()))
     if frames.is_frame(labels):
-        return _frame(labels, options)
+        return _frame(graph, labels, options)
     if hasattr(labels, "iloc"):
-        return _keyed(frames.column_array(labels.index), frames.column_array(labels))
+        return _indexed(graph, labels.index, frames.column_array(labels))
     if hasattr(labels, "membership"):
-        names = igraph_names(labels.graph) if hasattr(labels, "graph") else None
-        if graph.ids is not None and names:
-            return _keyed(names, labels.membership)
-        return _sequence(labels.membership)
+        return _clustering(graph, labels, labels.membership)
     if hasattr(labels, "__array__"):
         return _sequence(np.asarray(labels))
     if isinstance(labels, Iterable) and not isinstance(labels, bytes):
@@ -106,6 +145,39 @@ def _keyed(keys: Any, labels: Any) -> Labelling:
     return Labelling(_LABELS, codes, distinct, key_codes, distinct_keys)
 
 
+def _indexed(graph: Graph, index: Any, labels: Any) -> Labelling:
+    """pandas' labels go by their index, unless it holds names and the graph is a bare matrix."""
+    keys = frames.column_array(index)
+    if graph.ids is not None or not all(isinstance(key, str) for key in keys):
+        return _keyed(keys, labels)
+    vertices = find_vertices(ids_of(graph), keys)
+    if len(keys) == graph.n and vertices.min() >= 0 and np.any(vertices[1:] < vertices[:-1]):
+        raise InputError(
+            f"{_LABELS} could follow their order or their index, which differ; give .to_numpy() "
+            "for the order, or .to_dict() for the index"
+        )
+    return _sequence(labels)
+
+
+def _clustering(graph: Graph, clustering: Any, labels: Any) -> Labelling:
+    """igraph numbers a file's vertices as they come, and keeps their ids as attributes."""
+    if graph.ids is None or not hasattr(clustering, "graph"):
+        return _sequence(labels)
+    from sbmcert.io.network_files import plain_values
+
+    vertices = clustering.graph.vs
+    keys = [key for key in ("name", "label", "id") if key in vertices.attributes()]
+    # The same attribute on both sides comes first: a file's labels and ids may both be 0..n-1.
+    ways = [(key, graph.attributes[key]) for key in keys if key in graph.attributes]
+    for key, ours in [] if graph.ordered else ways + [(key, graph.ids) for key in keys]:
+        theirs = [str(name) for name in plain_values(vertices[key])]
+        found = find_vertices(id_array([str(name) for name in ours]), id_array(theirs))
+        if np.array_equal(np.sort(found), np.arange(graph.n)):
+            return _keyed(graph.ids[found], labels)
+    names = igraph_names(clustering.graph)
+    return _keyed(names, labels) if names else _sequence(labels)
+
+
 def _groups(groups: Sequence[Any]) -> Labelling:
     """Communities as NetworkX returns them. Their labels are their positions."""
     if not all(isinstance(group, Set | list) for group in groups):
@@ -114,14 +186,25 @@ def _groups(groups: Sequence[Any]) -> Labelling:
     return _keyed(members, np.repeat(np.arange(len(groups)), [len(group) for group in groups]))
 
 
-def _frame(frame: Any, options: ReadOptions) -> Labelling:
-    from sbmcert.io.label_file import label_columns
+def _frame(graph: Graph, frame: Any, options: ReadOptions) -> Labelling:
+    from sbmcert.io.label_file import column_note, label_columns
 
     names, column = frames.frame_columns(frame)
-    columns = [frames.column_array(column(k)) for k in label_columns(names, len(names), options)]
-    if len(columns) == 1 and hasattr(frame, "iloc"):
-        columns.insert(0, frames.column_array(frame.index))
-    return _keyed(*columns) if columns[1:] else _sequence(columns[0])
+
+    def sample(k: int) -> list[Any]:
+        return [
+            "" if is_missing(value) else value for value in frames.column_array(column(k)[:100])
+        ]
+
+    wanted = label_columns(names, len(names), sample, options)
+    columns = [frames.column_array(column(k)) for k in wanted]
+    if len(columns) == 2:
+        return replace(_keyed(*columns), notes=(f"{_LABELS}: {column_note(names, wanted)}",))
+    return (
+        _indexed(graph, frame.index, columns[0])
+        if hasattr(frame, "iloc")
+        else _sequence(columns[0])
+    )
 
 
 def _attribute(graph: Graph, attribute: str) -> Labelling:
@@ -142,9 +225,14 @@ def _file(graph: Graph, path: str | os.PathLike[str], options: ReadOptions) -> L
         raise InputError(
             f"{plain(path)} is neither a file nor a vertex attribute; those are {have}"
         )
-    with Source(path, options.get("encoding")) as source:
+    with Source(path, options) as source:
+        if source.head.startswith(b"PAR1\x15"):
+            labelling = _frame(graph, frames.read_parquet(source), options)
+            return replace(labelling, name=source.name, line_of=lambda row: row + 1)
         if not source.head.startswith(b"\x93NUMPY"):
             return read_label_file(source, graph, options)
+        from sbmcert.io.matrix_files import read_npy
+
         return replace(_sequence(read_npy(source), source.name), line_of=lambda row: row + 1)
 
 

@@ -1,9 +1,7 @@
-"""SciPy and NumPy matrices, in memory or in files."""
+"""SciPy and NumPy matrices, and the rules for the entries of any matrix."""
 
 from __future__ import annotations
 
-import io
-import re
 from typing import Any
 
 import numpy as np
@@ -12,13 +10,12 @@ from numpy.typing import NDArray
 from sbmcert import _core
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
-from sbmcert.core.runtime import require_memory
-from sbmcert.io.assemble import Edges, as_weights
+from sbmcert.io.assemble import Edges, describe, same_pairs, same_weights
 from sbmcert.io.ids import Ids
-from sbmcert.io.limits import MAX_WEIGHT, check_expansion, check_size
-from sbmcert.io.options import ReadOptions
-from sbmcert.io.source import Source
-from sbmcert.io.text import counted, first_line
+from sbmcert.io.limits import MAX_WEIGHT, check_size
+from sbmcert.io.numbers import ALWAYS_EXACT, as_floats, as_weights
+from sbmcert.io.options import ReadOptions, is_format_1, keeps_loops
+from sbmcert.io.text import first_line
 
 _KERNEL_VALUES = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "i1")))
 _MATRIX = "the matrix"
@@ -27,7 +24,7 @@ _MATRIX = "the matrix"
 def _clean_rows(offsets: Any, columns: Any, values: Any) -> _core.Graph | None:
     """The graph, if these compressed rows are already symmetric, sorted and free of loops."""
     if values is not None and values.dtype not in _KERNEL_VALUES:
-        values = values.view(np.int8) if values.dtype == bool else as_weights(values)
+        values = values.view(np.int8) if values.dtype == bool else as_floats(values)
     try:
         core = _core.graph_from_rows(offsets, columns, values)
     except (TypeError, ValueError):
@@ -58,8 +55,8 @@ def _check_compressed(matrix: Any, rows: int, columns: int) -> None:
         raise ValueError("an index is out of range")
 
 
-def _checked_copy(matrix: Any) -> Any:
-    """A CSR copy in doubles, so that repeated entries add up without overflow."""
+def _checked_copy(matrix: Any, name: str, options: ReadOptions) -> Any:
+    """A copy in doubles, so that repeated entries add up without overflow."""
     from scipy import sparse
 
     shape, n = matrix.shape, matrix.shape[0]
@@ -70,9 +67,9 @@ def _checked_copy(matrix: Any) -> Any:
         matrix = matrix.tocsr()
     elif matrix.format == "dok":
         matrix = matrix.tocoo()
-    values = matrix.data.astype(np.float64)
+    values = as_weights(matrix.data.flatten(), name, options).reshape(matrix.data.shape)
     if matrix.format == "coo":
-        return sparse.coo_array((values, (matrix.row, matrix.col)), shape=shape).tocsr()
+        return sparse.coo_array((values, (matrix.row, matrix.col)), shape=shape)
     if matrix.format == "dia":
         offsets = matrix.offsets.astype(np.int64).clip(-n - len(values), n + len(values))
         return sparse.dia_array((values, offsets), shape=shape).tocsr()
@@ -80,30 +77,54 @@ def _checked_copy(matrix: Any) -> Any:
     if not height or not width or n % height or n % width:
         raise ValueError("the blocks do not tile the matrix")
     _check_compressed(matrix, n // height, n // width)
-    # The transpose is the same graph, so compressed columns are read as rows.
-    kind: Any = sparse.bsr_array if matrix.format == "bsr" else sparse.csr_array
-    return kind((values, matrix.indices.copy(), matrix.indptr.copy()), shape=shape).tocsr()
+    kind = getattr(sparse, f"{matrix.format}_array")
+    return kind((values, matrix.indices.copy(), matrix.indptr.copy()), shape=shape)
 
 
 def from_sparse(
     matrix: Any, options: ReadOptions, name: str = _MATRIX, ids: Ids | None = None
 ) -> Graph:
-    shape = matrix.shape
-    compressed = matrix.format in ("csr", "csc") and not options.get("unweighted")
+    shape, as_given = matrix.shape, not (options.get("unweighted") or options.get("directed"))
+    compressed = as_given and matrix.format in ("csr", "csc")
     if compressed and shape == (len(matrix.indptr) - 1,) * 2 and matrix.data.dtype.kind in "biuf":
         core = _clean_rows(matrix.indptr, matrix.indices, matrix.data)
-        if core:
+        if core and (core.greatest_weight < ALWAYS_EXACT or matrix.data.dtype == np.float64):
             return Graph(core, ids)
     _check_matrix(name, shape, matrix.dtype)
     try:
-        rows = _checked_copy(matrix)
+        copy = _checked_copy(matrix, name, options)
+        # 0.1.0 read compressed columns as rows, which matters to the rounding of repeats alone.
+        rows = (copy.T if matrix.format == "csc" and is_format_1(options) else copy).tocsr()
+        listed = copy.nnz
+        rows = rows if rows.has_canonical_format else rows.copy()
+        rows.sum_duplicates()
+    except InputError:
+        raise
     except (ValueError, TypeError, IndexError, OverflowError) as error:
         raise InputError(f"{name} is malformed: {first_line(error)}") from None
-    rows.sum_duplicates()
+    if rows.nnz < listed and not is_format_1(options):
+        if matrix.dtype == bool:
+            rows.data = np.sign(rows.data)  # True + True is True.
+        else:
+            rows = _with_exact_sums(copy.tocoo(), name, ids, options)
     rows.eliminate_zeros()
     sources = np.repeat(np.arange(shape[0], dtype=np.int32), np.diff(rows.indptr))
     targets = rows.indices.astype(np.int32, copy=False)
-    return _from_entries(Edges(name, shape[0], ids, [sources], [targets], [rows.data]), options)
+    entries = Edges(name, shape[0], ids, [sources], [targets], [rows.data])
+    return _from_sorted(entries, options, matrix.dtype)
+
+
+def _with_exact_sums(matrix: Any, name: str, ids: Ids | None, options: ReadOptions) -> Any:
+    from scipy import sparse
+
+    sources, targets = (ends.astype(np.int32) for ends in (matrix.row, matrix.col))
+    entries = Edges(name, matrix.shape[0], ids, [sources], [targets], [matrix.data])
+    if options.get("unweighted"):
+        return matrix.tocsr()
+    entries = entries.weighed({})
+    sums = entries.from_halves(*entries.halves("sum", {}), entries.loops("sum", {})).joined()
+    values = np.ones(len(sums.sources)) if sums.weights is None else sums.weights
+    return sparse.coo_array((values, (sums.sources, sums.targets)), shape=matrix.shape).tocsr()
 
 
 def from_dense(
@@ -111,101 +132,72 @@ def from_dense(
 ) -> Graph:
     _check_matrix(name, matrix.shape, matrix.dtype)
     if matrix.dtype == object:
-        matrix = as_weights(matrix.ravel()).reshape(matrix.shape)
+        matrix = as_weights(matrix.ravel(), name, options).reshape(matrix.shape)
     present = matrix != 0
     sources, targets = np.divmod(np.flatnonzero(present), len(matrix) or 1)
-    columns = [sources.astype(np.int32)], [targets.astype(np.int32)], [as_weights(matrix[present])]
-    return _from_entries(Edges(name, len(matrix), ids, *columns), options)
+    ends = [sources.astype(np.int32)], [targets.astype(np.int32)]
+    entries = Edges(name, len(matrix), ids, *ends, [as_weights(matrix[present], name, options)])
+    return _from_sorted(entries, options, matrix.dtype)
 
 
-def _from_entries(entries: Edges, options: ReadOptions) -> Graph:
-    """From one block of distinct entries, in row order. A symmetric matrix has no repeats."""
+def _from_sorted(entries: Edges, options: ReadOptions, dtype: np.dtype[Any]) -> Graph:
+    """From one block of distinct entries in row order, which is quick if they are symmetric."""
     assert entries.weights is not None
     sources, targets, values = entries.sources[0], entries.targets[0], entries.weights[0]
     check_size(entries.name, entries.n, len(sources) // 2)
-    notes = ["ignored the weights"] if options.get("unweighted") else []
-    usable = True
-    if loops := np.count_nonzero(diagonal := sources == targets):
-        usable = bool(np.isfinite(values[diagonal]).all())
-        sources, targets, values = sources[~diagonal], targets[~diagonal], values[~diagonal]
-        notes.append(f"dropped {counted(int(loops), 'self-loop')}")
+    unweighted, usable, loops = options.get("unweighted"), not options.get("directed"), None
+    if np.count_nonzero(diagonal := sources == targets):
+        usable &= bool(np.abs(values[diagonal]).max() <= MAX_WEIGHT)
+        if keeps_loops(options):
+            loops = np.zeros(entries.n)
+            loops[sources[diagonal]] = 1 if unweighted else values[diagonal]
+        apart = ~diagonal
+        sources, targets, values = sources[apart], targets[apart], values[apart]
     offsets = np.searchsorted(sources, np.arange(entries.n + 1, dtype=np.int32)).astype(np.int32)
-    core = _clean_rows(offsets, targets, None if options.get("unweighted") else values)
-    if core and usable:
-        return Graph(core, entries.ids, (", ".join(notes),) if notes else ())
-    return entries.build(
-        options, [f"{entries.name} is not symmetric: each entry is read as an edge"]
+    if usable and (core := _clean_rows(offsets, targets, None if unweighted else values)):
+        graph = Graph(core, entries.ids, loops=loops)
+        graph.notes = describe(graph, options)
+        return graph
+    if is_format_1(options):
+        return entries.build(options)
+    return from_entries(
+        entries, options, float(np.finfo(dtype if dtype.kind == "f" else float).eps)
     )
 
 
-def read_npy(source: Source) -> NDArray[Any]:
-    content = source.whole(text=False)
-    try:
-        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # A damaged header can raise almost anything.
-        raise source.error(None, f"this is not a NumPy array: {first_line(error)}") from None
+def from_entries(entries: Edges, options: ReadOptions, precision: float = 2.0**-52) -> Graph:
+    """The graph of a matrix whose entries are in any order. Repeats add up, as in SciPy."""
+    name, entries = entries.name, entries.weighed(options)
+    repeats = "max" if options.get("unweighted") else "sum"
+    as_listed: ReadOptions = {**options, "duplicates": "max" if repeats == "max" else None}
+    pairs = list(zip(entries.sources, entries.targets, strict=True))
+    is_full = all(any(side(u, v).any() for u, v in pairs) for side in (np.less, np.greater))
+    if options.get("directed") or not is_full:
+        as_listed["undirected"], entries.multigraph = False, True
+        entries.oriented |= is_full
+        is_half = entries.oriented and not options.get("directed")
+        notes = [f"{name} is triangular, and read as undirected (see --directed)"] * is_half
+        return entries.build(as_listed, notes)
+    (upper, lower), loops = entries.halves(repeats, options), entries.loops(repeats, options)
+    if (is_exact := same_weights(upper, lower)) or _differ_by_rounding(upper, lower, precision):
+        graph = Graph(upper.core, entries.ids, loops=loops)
+        notes = (
+            [] if is_exact else [f"{name} is symmetric but for rounding: its upper half is used"]
+        )
+        graph.notes = (*notes, *describe(graph, options))
+        return graph
+    if entries.oriented and not (options.get("undirected") or options.get("duplicates")):
+        raise InputError(
+            f"{name} is not symmetric; give --directed if its entries are arcs, or --undirected "
+            "or --duplicates sum, mean or max to merge the two directions"
+        )
+    notes = [f"{name} is not symmetric: each entry is read as an edge"]
+    return entries.from_halves(upper, lower, loops).build(options, notes)
 
 
-def read_npz(source: Source, options: ReadOptions) -> Graph:
-    import zipfile
-
-    from scipy.sparse import load_npz
-
-    content = source.whole(text=False)
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_expansion(source.name, len(content), size)
-        require_memory(2 * size, f"reading {source.name}")
-        matrix = load_npz(io.BytesIO(content))
-    except InputError:
-        raise
-    except Exception as error:  # A damaged archive can raise almost anything.
-        cause = f"this is not a sparse matrix saved by SciPy: {first_line(error)}"
-        raise source.error(None, cause) from None
-    return with_summary(from_sparse(matrix, options, source.name), f"{source.name}: SciPy matrix")
-
-
-def read_matrix_market(source: Source, options: ReadOptions) -> Graph:
-    from sbmcert.io.edge_list import read_coordinates
-
-    banner = re.match(
-        rb"%+matrixmarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|pattern)\s+"
-        rb"(general|symmetric)\b",
-        source.head.lower(),
-    )
-    if banner is None:
-        cause = "the Matrix Market banner must be of a real, integer or pattern matrix"
-        raise source.error(1, f"{cause} that is general or symmetric")
-    if banner[1] == b"coordinate":
-        return read_coordinates(source, options, weighted=banner[2] != b"pattern")
-    matrix = _read_array(source, symmetric=banner[3] == b"symmetric")
-    graph = from_dense(matrix, options, source.name, np.arange(1, len(matrix) + 1))
-    return with_summary(graph, f"{source.name}: Matrix Market, dense")
-
-
-def _read_array(source: Source, symmetric: bool) -> NDArray[Any]:
-    """Matrix Market's dense form: the columns in turn, from the diagonal down if symmetric."""
-    from sbmcert.io.table import Table
-    from sbmcert.io.weights import WeightReader
-
-    table = Table(source, " ")
-    line, size = table.rows[0]
-    if len(size) != 2 or size[0] != size[1] or not re.fullmatch("[0-9]{1,9}", size[0]):
-        raise source.error(line, "a graph needs a square matrix")
-    n, reader = int(size[0]), WeightReader(table, ".")
-    require_memory(24 * n * n, f"{source.name}: a dense matrix of {n:,} rows")
-    values = np.concatenate([[], *table.scan(1, [0], lambda cells, lines: reader(cells[0], lines))])
-    if len(values) != (expected := n * (n + 1) // 2 if symmetric else n * n):
-        raise source.error(line, f"this size needs {expected:,} values, and {len(values):,} follow")
-    if not symmetric:
-        return values.reshape(n, n)
-    matrix = np.zeros((n, n))
-    upper = np.triu_indices(n)
-    matrix[upper] = matrix.T[upper] = values
-    return matrix
-
-
-def with_summary(graph: Graph, summary: str) -> Graph:
-    graph.notes = (summary, *graph.notes)
-    return graph
+def _differ_by_rounding(upper: Graph, lower: Graph, precision: float) -> bool:
+    """As in what `numpy.corrcoef` returns. Whole numbers have not been rounded."""
+    if not same_pairs(upper, lower) or (upper.core.is_integral and lower.core.is_integral):
+        return False
+    ours, theirs = upper.edges()[2], lower.edges()[2]
+    return bool(np.allclose(ours, theirs, rtol=4 * max(min(precision, 2.0**-23), 2.0**-52), atol=0))

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +13,10 @@ from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.io import arrow
-from sbmcert.io.assemble import Edges
+from sbmcert.io.assemble import Edges, same_weights
 from sbmcert.io.limits import check_size
-from sbmcert.io.options import ReadOptions
+from sbmcert.io.numbers import first_rounded, may_be_rounded
+from sbmcert.io.options import ReadOptions, is_format_1
 from sbmcert.io.source import Block, Source
 from sbmcert.io.text import shown
 from sbmcert.io.threads import in_order
@@ -34,7 +33,9 @@ def _error(source: Source, line: int | None, cause: str) -> InputError:
     )
 
 
-def _split(source: Source, block: Block) -> tuple[NDArray[np.int64], Indices, Floats]:
+def _split(
+    source: Source, block: Block, options: ReadOptions
+) -> tuple[NDArray[np.int64], Indices, Floats]:
     """The number of each line that is not a comment, how many values it has, and the values."""
     import pyarrow as pa
     from pyarrow import compute
@@ -52,39 +53,47 @@ def _split(source: Source, block: Block) -> tuple[NDArray[np.int64], Indices, Fl
     filled = arrow.numbers(is_filled.cast("uint8"), np.bool_)
     lengths[filled] = arrow.numbers(fields.value_lengths(), np.int32)
     try:
-        return numbers, lengths, arrow.numbers(fields.values.cast("float64"), np.float64)
+        values = arrow.numbers(fields.values.cast("float64"), np.float64)
     except pa.ArrowInvalid:
         at = int(arrow.matches(fields.values, r"^-?\d+(\.\d*)?([eE][-+]?\d+)?$").argmin())
         cause = f"{shown(fields.values[at].as_py())} is not a number"
         raise _error(source, int(np.repeat(numbers, lengths)[at]), cause) from None
+    if may_be_rounded(values, options) and (found := first_rounded(fields.values.to_pylist())):
+        raise source.error(int(np.repeat(numbers, lengths)[found[0]]), found[1])
+    return numbers, lengths, values
 
 
-def _header(source: Source, block: Block, start: int) -> tuple[int, int, int, bool, Block]:
-    """n, m, how many values open each line, whether edges have weights, and the rest."""
+def _header(source: Source, block: Block, start: int) -> tuple[int, int, int, int, bool, Block]:
+    """n, m, how many sizes and weights open each line, whether edges have weights, and the rest."""
     line = block.line + count_lines(block.text[:start])
     header = _HEADER.match(block.text, start)
     if header is None:
         raise _error(source, line, "this should give the numbers of vertices and edges")
     sizes, loads, weighted = (digit == ord("1") for digit in (header[3] or b"").zfill(3))
-    skipped = sizes + loads * max(int(header[4] or 1), 1)
+    constraints = loads * max(int(header[4] or 1), 1)
     n, m = int(header[1]), int(header[2])
     check_size(f"{source.name}, line {line}", n, m, weighted)
-    return n, m, skipped, weighted, Block(line + 1, block.text[header.end() :])
+    return n, m, sizes, constraints, weighted, Block(line + 1, block.text[header.end() :])
 
 
 def read_metis(source: Source, options: ReadOptions) -> Graph:
     blocks = source.blocks()
     for block in blocks:
         if (comments := _COMMENTS.match(block.text)) and comments.end() < len(block.text):
-            n, m, skipped, weighted, rest = _header(source, block, comments.end())
+            n, m, sizes, constraints, weighted, rest = _header(source, block, comments.end())
             break
     else:
         raise source.error(None, "the file has no rows")
 
+    takes_weights = options.get("vertex_weights") is None and not is_format_1(options)
+    if constraints > 1 and takes_weights:
+        cause = f"each vertex has {constraints} weights, and only one can be balanced"
+        raise source.error(rest.line - 1, f"{cause}; give --vertex-weights FILE or none")
+    skipped, loads = sizes + constraints, [np.empty(0)]
     edges = Edges(source.name, n, np.arange(1, n + 1), [], [], [] if weighted else None)
     lines, vertex, listed = [], 0, 0
     body = chain([rest] if rest.text else [], blocks)
-    for numbers, lengths, values in in_order(lambda block: _split(source, block), body):
+    for numbers, lengths, values in in_order(lambda block: _split(source, block, options), body):
         room = max(n - vertex, 0)
         if lengths[room:].any():
             line = int(numbers[room:][lengths[room:] > 0][0])
@@ -95,6 +104,7 @@ def read_metis(source: Source, options: ReadOptions) -> Graph:
             raise _error(source, int(numbers[broken.argmax()]), "a weight is missing")
         if skipped:
             starts = np.cumsum(lengths) - lengths
+            loads.append(values[starts + skipped - 1])
             values = np.delete(values, np.add.outer(starts, np.arange(skipped)).ravel())
         ends = values[:: 1 + weighted]
         if not (valid := (ends >= 1) & (ends <= n) & (ends == np.rint(ends))).all():
@@ -115,26 +125,22 @@ def read_metis(source: Source, options: ReadOptions) -> Graph:
     if 2 * m not in (listed, listed + loops):
         found = "more" if listed > 2 * m else f"{listed:,}"
         raise _error(source, None, f"{m:,} edges need {2 * m:,} neighbours, and it lists {found}")
-    note = f"{source.name}: METIS" + (", vertex sizes and weights ignored" if skipped else "")
+    note = f"{source.name}: METIS" + ", communication sizes ignored" * sizes
+    note += ", with vertex weights" * bool(constraints and takes_weights)
     # The format lists each edge at both ends, which is no repeat.
-    graph, mirror = (_half(edges, k).build(options, [note]) for k in (np.less_equal, np.greater))
-    for part in ("offsets", "neighbours", "weights"):
-        if not np.array_equal(getattr(graph.core, part), getattr(mirror.core, part)):
-            differences = graph.to_scipy() - mirror.to_scipy()
-            i, j = (int(ends[0]) for ends in differences.nonzero())
-            cause = f"vertices {i + 1} and {j + 1} disagree about the edge between them"
-            raise _error(source, int(np.concatenate(lines)[i]), cause)
-    return graph
-
-
-def _half(edges: Edges, keep: np.ufunc) -> Edges:
-    """The listings for which `keep(source, target)` holds."""
-    kept = list(map(keep, edges.sources, edges.targets))
-
-    def select(blocks: list[NDArray[Any]]) -> list[NDArray[Any]]:
-        return [block[mask] for block, mask in zip(blocks, kept, strict=True)]
-
-    weights = edges.weights and select(edges.weights)
-    return replace(
-        edges, sources=select(edges.sources), targets=select(edges.targets), weights=weights
+    graph, mirror = (
+        edges.where(keep).build({**options, "directed": False}, [note])
+        for keep in (np.less_equal, np.greater)
     )
+    if not same_weights(graph, mirror):
+        i, j = (int(ends[0]) for ends in (graph.to_scipy() - mirror.to_scipy()).nonzero())
+        cause = f"vertices {i + 1} and {j + 1} disagree about the edge between them"
+        raise _error(source, int(np.concatenate(lines)[i]), cause)
+    if options.get("directed"):
+        graph = Edges.of(graph).build(options, [note])
+    if constraints and takes_weights:
+        weights = np.concatenate(loads)
+        if len(weights) < n or not (np.all(weights >= 0) and np.isfinite(weights).all()):
+            raise source.error(None, f"each of the {n:,} vertices needs a weight of at least 0")
+        graph.vertex_weights = None if np.all(weights == 1) else weights
+    return graph

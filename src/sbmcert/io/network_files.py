@@ -1,4 +1,4 @@
-"""GML, GraphML and Pajek, which igraph parses."""
+"""Files whose vertices and edges have attributes: GML, Pajek, GraphML and GEXF."""
 
 from __future__ import annotations
 
@@ -6,106 +6,176 @@ import html
 import re
 import tempfile
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
-from sbmcert.io.assemble import as_weights
+from sbmcert.io.assemble import Edges
 from sbmcert.io.columns import choose_weight
 from sbmcert.io.ids import is_missing, rank_texts
 from sbmcert.io.limits import check_size
-from sbmcert.io.networks import igraph_edges
-from sbmcert.io.options import ReadOptions
+from sbmcert.io.networks import igraph_ends
+from sbmcert.io.numbers import as_weights, check_exact
+from sbmcert.io.options import ReadOptions, is_format_1
 from sbmcert.io.source import Source
 from sbmcert.io.text import first_line, shown
 
-_TITLES = {"gml": "GML", "graphml": "GraphML", "pajek": "Pajek"}
+TITLES = {"gml": "GML", "graphml": "GraphML", "gexf": "GEXF", "pajek": "Pajek"}
 # igraph's Pajek reader holds a name and some numbers for each declared vertex.
 _PAJEK_OVERHEAD = 4
 
 
-def _parse(source: Source, format: str) -> Any:
-    title = _TITLES[format]
+@dataclass
+class Network:
+    """Attributes are by name, with None where a vertex or an edge has none."""
+
+    vertices: dict[str, list[Any]]
+    sources: Indices
+    targets: Indices
+    edges: dict[str, list[Any]]
+    is_arc: NDArray[np.bool_]
+    multigraph: bool = True
+    warnings: tuple[str, ...] = ()
+    rounded_from: bytes = b""
+    """The text, if its parser makes a double of every number."""
+
+
+def parse_with_igraph(source: Source, content: bytes, format: str) -> Network:
+    title = TITLES[format]
     try:
         import igraph
     except ImportError:
         raise source.error(None, f"{title} needs igraph: pip install 'sbmcert[formats]'") from None
-    content = source.whole(text=format != "graphml")  # XML declares its own encoding.
     if format == "pajek":
         for declared in re.finditer(rb"(?i)\*vertices\s+\+?(\d{1,100})", content):
             check_size(source.name, int(declared[1]), _PAJEK_OVERHEAD * int(declared[1]))
-    with tempfile.TemporaryFile() as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
+
+    def column(values: list[Any]) -> list[Any]:
+        # igraph fills gaps with NaN or "", and leaves `&#38;` as it is.
+        if values and isinstance(values[0], str):
+            unescape = format != "pajek"
+            return [html.unescape(v) if unescape and "&#" in v else v or None for v in values]
+        return [value if value == value else None for value in values]
+
+    with tempfile.TemporaryFile() as file, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         file.write(content)
         file.seek(0)
         try:
-            return igraph.Graph.Read(file, format=format)
+            parsed = igraph.Graph.Read(file, format=format)
+            vertices, edges = (
+                {key: column(items[key]) for key in items.attributes()}
+                for items in (parsed.vs, parsed.es)
+            )
+        except UnicodeDecodeError:
+            raise source.error(None, "a name is not valid text") from None
         except (igraph.InternalError, ValueError, NotImplementedError, OverflowError) as error:
             reason = re.sub(r"^Error at \S+ ", "", first_line(error))
             raise source.error(None, f"this is not valid {title}: {reason}") from None
+    if format == "pajek":
+        vertices["id"] = list(range(1, parsed.vcount() + 1))
+    said = (first_line(Warning(w.message)).partition(" Location:")[0] for w in caught)
+    is_arc = np.full(parsed.ecount(), parsed.is_directed())
+    sources, targets = igraph_ends(parsed)
+    return Network(
+        vertices, sources, targets, edges, is_arc, True, (*dict.fromkeys(said),), content
+    )
 
 
-def _values(values: list[Any], format: str) -> list[Any]:
-    """igraph makes every number a float, fills gaps with NaN or "", and leaves `&#38;` as it is."""
+def _parse_gml(source: Source, options: ReadOptions) -> Network:
+    content = source.whole(text=True)
+    if options.get("directed"):  # igraph forgets which end of an undirected edge came first.
+        content = re.sub(rb'("[^"]*+")|\bdirected\s+[01]\b', rb"\1", content)
+        content = re.sub(rb"\bgraph\s*\[", rb"\g<0> directed 1 ", content, count=1)
+    network = parse_with_igraph(source, content, "gml")
+    bare = b" " + re.sub(rb'"[^"]*+"|#.*', b"", content)
+    if len(re.findall(rb"graph(?<!\wgraph)\s*\[", bare)) > 1:
+        raise source.error(None, "it holds more than one graph; save the one you want by itself")
+    for key, values in network.edges.items():
+        if None in values and re.search(rb"\b%b\s+[-+]?(?i:nan)\b" % key.encode(), bare):
+            network.edges[key] = [np.nan if value is None else value for value in values]
+    # Published files, such as Newman's football, repeat an edge by mistake.
+    declared = re.search(rb"multigraph\s+1\b", bare) or content.startswith(b'Creator "igraph')
+    network.multigraph = bool(declared)
+    return network
 
-    def restore(value: Any) -> Any:
-        if is_missing(value) or value == "":
-            return None
-        if isinstance(value, str):
-            return html.unescape(value) if format != "pajek" and "&#" in value else value
-        return int(value) if isinstance(value, float) and value.is_integer() else value
 
-    return list(map(restore, values))
+def _parse(source: Source, format: str, options: ReadOptions) -> Network:
+    if is_format_1(options) and format != "gexf":
+        return parse_with_igraph(source, source.whole(text=format != "graphml"), format)
+    if format == "gml":
+        return _parse_gml(source, options)
+    if format == "pajek":
+        from sbmcert.io.pajek import parse_pajek
+
+        return parse_pajek(source)
+    from sbmcert.io.xml_files import parse_xml
+
+    return parse_xml(source, TITLES[format])
+
+
+def plain_values(values: list[Any]) -> list[Any]:
+    """Whole floats as integers, since igraph and some writers have no other numbers."""
+    return [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
 
 
 def _id_attribute(attributes: dict[str, list[Any]], format: str) -> str | None:
     """The attribute that names the vertices: the one that a person chose, if it can."""
     keys = ["label", "name", "id"]
-    if format == "graphml":
+    if format in ("graphml", "gexf"):
         made_up = all(re.fullmatch(r"n\d+", str(name)) for name in attributes.get("id", ()))
         keys = ["name", "id"] if made_up else ["id"]
     for key in keys:
         names = attributes.get(key, [None])
-        if None not in names and len(set(map(str, names))) == len(names):
+        if not any(map(is_missing, names)) and len(set(map(str, names))) == len(names):
             return key
     return None
 
 
 def read_network(source: Source, format: str, options: ReadOptions) -> Graph:
-    network = _parse(source, format)
-    try:
-        attributes = {key: _values(network.vs[key], format) for key in network.vs.attributes()}
-        names = network.es.attributes()
-        columns = [network.es[name] for name in names]
-    except UnicodeDecodeError:
-        raise source.error(None, "a name is not valid text") from None
-    if format == "pajek":
-        attributes["id"] = list(range(1, network.vcount() + 1))
+    network = _parse(source, format, options)
+    attributes = {key: plain_values(values) for key, values in network.vertices.items()}
     key = _id_attribute(attributes, format)
     if key is None:
         raise source.error(None, "every vertex needs an id of its own")
+    names, columns = list(network.edges), list(network.edges.values())
+
+    def is_numeric(k: int) -> bool:
+        return type(next((value for value in columns[k] if value is not None), "")) in (int, float)
+
+    # `value` is what Newman's GML files call the weight.
+    usual = names.index("value") if format == "gml" and "value" in names else None
     try:
-        column, _ = choose_weight(
-            names,
-            range(len(names)),
-            lambda k: isinstance(next(iter(columns[k]), ""), float),
-            options,
-        )
+        column, _ = choose_weight(names, range(len(names)), is_numeric, options, usual)
     except InputError as error:
         raise source.error(None, str(error)) from None
 
     ranks, ids = rank_texts([str(name) for name in attributes[key]])
-    weights = None if column is None else as_weights(columns[column])
-    if weights is not None and format == "pajek":
-        weights[np.isnan(weights)] = 1  # the format's default
-    edges = igraph_edges(network, source.name, ids, weights)
-    edges.sources, edges.targets = [ranks[edges.sources[0]]], [ranks[edges.targets[0]]]
-    summary = f"{source.name}: {_TITLES[format]}, vertices named by {shown(key)}"
-    if column is not None and not options.get("unweighted"):
-        summary += f", weights from {shown(names[column])}"
-    graph = edges.build(options, [summary])
+    edges = Edges(
+        source.name, len(ids), ids, [ranks[network.sources]], [ranks[network.targets]], None
+    )
+    edges.multigraph = network.multigraph
+    summary = f"{source.name}: {TITLES[format]}, vertices named by {shown(key)}"
+    if column is None:
+        summary += ", no weights"
+    else:
+        values = columns[column]
+        weights = as_weights([1 if v is None else v for v in values], source.name, options)
+        long_numbers = re.finditer(rb"(?<![\w.])\d{16,}(?:\.0*)?(?![\w.])", network.rounded_from)
+        used = (m[0].decode() for m in long_numbers if (np.abs(weights) == float(m[0])).any())
+        check_exact(weights, used, source.name, options)
+        edges.weights = [weights]
+        if not options.get("unweighted"):
+            summary += f", weights from {shown(names[column])}"
+            summary += ", and 1 where that is missing" * (None in values)
+    notes = [summary, *(f"{source.name}: igraph warns: {text}" for text in network.warnings)]
+    graph = edges.with_directions([network.is_arc], options).build(options, notes)
     order = np.argsort(ranks).tolist()
     graph.attributes = {name: [values[k] for k in order] for name, values in attributes.items()}
+    graph.shuffled = bool(np.any(ranks[1:] < ranks[:-1]))
     return graph

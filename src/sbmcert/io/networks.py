@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert.core.arrays import Floats
+from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.io import _walk
-from sbmcert.io.assemble import Edges, as_weights
+from sbmcert.io.assemble import Edges
 from sbmcert.io.ids import Ids, id_array, range_start
+from sbmcert.io.numbers import as_weights, check_exact
 from sbmcert.io.options import ReadOptions
 from sbmcert.io.text import counted, examples, shown
 
@@ -73,13 +74,25 @@ def from_networkx(network: Any, options: ReadOptions) -> Graph:
     )
     attributes = [] if weighted else list(next(iter(network.edges(data=True)), [{}])[-1])
     notes = _weight_notes(len(sources), weighted, attributes, options)
-    ids = id_array(nodes)
-    edges = Edges("the NetworkX graph", len(ids), ids, [sources], [targets], [weights])
+    name, ids, directed = "the NetworkX graph", id_array(nodes), network.is_directed()
+    if weighted:
+        check_exact(weights, _given_weights(network, _weight_key(options)), name, options)
+    edges = Edges(name, len(ids), ids, [sources], [targets], [weights] if weighted else None)
+    edges.directed, edges.oriented, edges.multigraph = directed, directed, network.is_multigraph()
     graph = edges.build(options, notes)
     graph.attributes = _NodeAttributes([data for _, data in network.nodes(data=True)])
-    # With nodes 0..n-1 out of order, labels[3] could mean node 3 or the fourth node.
-    graph.ordered = range_start(ids) is None or bool(np.all(ids[1:] > ids[:-1]))
+    graph.ordered = is_in_order(ids)
     return graph
+
+
+def _given_weights(network: Any, key: Hashable) -> Iterator[object]:
+    for *_, data in network.edges(data=True):
+        yield data.get(key)
+
+
+def is_in_order(ids: Ids) -> bool:
+    """With vertices 0..n-1 out of order, labels[3] could mean vertex 3 or the fourth vertex."""
+    return range_start(ids) is None or bool(np.all(ids[1:] > ids[:-1]))
 
 
 def igraph_names(network: Any) -> list[Hashable] | None:
@@ -92,12 +105,9 @@ def igraph_names(network: Any) -> list[Hashable] | None:
     return None
 
 
-def igraph_edges(
-    network: Any, name: str, ids: Ids | None, weights: Sequence[Any] | Floats | None
-) -> Edges:
+def igraph_ends(network: Any) -> tuple[Indices, Indices]:
     pairs = np.fromiter(chain.from_iterable(network.get_edgelist()), np.int32, 2 * network.ecount())
-    values = None if weights is None else [as_weights(weights)]
-    return Edges(name, network.vcount(), ids, [pairs[::2].copy()], [pairs[1::2].copy()], values)
+    return pairs[::2].copy(), pairs[1::2].copy()
 
 
 def from_igraph(network: Any, options: ReadOptions) -> Graph:
@@ -110,6 +120,10 @@ def from_igraph(network: Any, options: ReadOptions) -> Graph:
         weights = [1 if weight is None else weight for weight in weights]
     names = igraph_names(network)
     ids = None if names is None else id_array(names)
-    graph = igraph_edges(network, "the igraph graph", ids, weights).build(options, notes)
+    name, (sources, targets) = "the igraph graph", igraph_ends(network)
+    values = [as_weights(weights, name, options)] if weighted and weights else None
+    edges = Edges(name, network.vcount(), ids, [sources], [targets], values, multigraph=True)
+    edges.directed = edges.oriented = network.is_directed()
+    graph = edges.build(options, notes)
     graph.attributes = {name: network.vs[name] for name in network.vs.attributes()}
     return graph

@@ -1,7 +1,7 @@
 """How to read a graph and its labels. Each option is also a command-line option."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypedDict
+from typing import Any, TypedDict, cast
 
 from sbmcert.core.errors import InputError
 from sbmcert.core.options import DECIMALS, DUPLICATES, FORMATS, reject_unknown
@@ -21,6 +21,11 @@ class ReadOptions(TypedDict, total=False):
     weight: Hashable
     unweighted: bool
     duplicates: str | None
+    directed: bool
+    undirected: bool
+    loops: str | None
+    comments: str | None
+    vertex_weights: Any
     label_header: bool | str | None
     label_columns: str | Sequence[Hashable] | None
     label_delimiter: str | None
@@ -32,6 +37,8 @@ _CHOICES = {
     "format": FORMATS,
     "decimal": DECIMALS,
     "duplicates": DUPLICATES,
+    "loops": ("keep", "drop"),
+    "comments": ("none", "#", "%", "#%", "%#"),
     "header": (True, False, "yes", "no"),
     "label_header": (True, False, "yes", "no"),
 }
@@ -45,6 +52,22 @@ def check_options(function: str, options: ReadOptions) -> None:
             raise InputError(f"{name} must be one of {known}, not {shown(value)}")
     if options.get("unweighted") and options.get("weight") is not None:
         raise InputError("give --weight or --unweighted, not both")
+    if options.get("directed") and options.get("undirected"):
+        raise InputError("give --directed or --undirected, not both")
+
+
+def as_format_1(options: ReadOptions) -> ReadOptions:
+    """The options that read an input as release 0.1.0 did, slips included, for its certificates."""
+    fixed = {"directed": False, "undirected": True, "loops": "drop", "comments": "#%"}
+    return cast(ReadOptions, {**options, **fixed, "format_1": True})
+
+
+def is_format_1(options: ReadOptions) -> bool:
+    return "format_1" in options
+
+
+def keeps_loops(options: ReadOptions) -> bool:
+    return options.get("loops") != "drop"
 
 
 def outlier_label(options: ReadOptions) -> Hashable:

@@ -8,8 +8,9 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from typing import IO, Any, NamedTuple
 
@@ -18,11 +19,15 @@ from sbmcert.core.errors import InputError, TooLargeError
 from sbmcert.core.runtime import require_memory
 from sbmcert.io.files import COMPRESSIONS, PathName, format_suffix
 from sbmcert.io.limits import MAX_LINE_BYTES, check_expansion
+from sbmcert.io.options import ReadOptions, is_format_1
 from sbmcert.io.text import first_line, plain, shown
 
 # The first block is small, because it is also searched for the header and the delimiter.
 FIRST_BLOCK_BYTES = 2**15
 BLOCK_BYTES = 2**20
+_WORKBOOK = re.compile(
+    rb"(?s)\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:\[Content_Types|xl/|docProps/|_rels/|mimetype)"
+)
 
 
 class Block(NamedTuple):
@@ -50,14 +55,44 @@ class _Replay(io.RawIOBase):
         return data
 
 
+class _Streams(io.RawIOBase):
+    """xz or bzip2 streams, end to end. Python's own files stop without a word at a later stream
+    that is damaged, or that follows xz's padding."""
+
+    def __init__(self, packed: _Replay, decompressor: Callable[[], Any]) -> None:
+        self._packed, self._new, self._current = packed, decompressor, decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = b""
+        while not data:
+            if self._current.eof:
+                packed = self._current.unused_data.lstrip(b"\0")
+                while not packed and (more := self._packed.read(BLOCK_BYTES)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    return 0
+                self._current = self._new()
+            elif not self._current.needs_input:
+                packed = b""
+            elif not (packed := self._packed.read(FIRST_BLOCK_BYTES)):
+                raise EOFError("the compressed file ended before its last stream did")
+            data = self._current.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 class Source:
     """A file, or standard input for `-`, to be read once inside a `with` block."""
 
-    def __init__(self, path: PathName, encoding: str | None = None) -> None:
+    def __init__(self, path: PathName, options: ReadOptions) -> None:
         self.path = os.fspath(path)
         self.name = "standard input" if self.path == "-" else plain(self.path)
         self.suffix = format_suffix(self.path)
-        self._encoding = encoding
+        self.options = options
+        self._encoding = options.get("encoding")
 
     def __enter__(self) -> Source:
         with ExitStack() as stack, self._reading():
@@ -67,10 +102,21 @@ class Source:
             self._packed = self._stream = _Replay(file)
             for compression in COMPRESSIONS:
                 if re.match(compression.magic, self._packed.head):
-                    unpacked = import_module(compression.module).open(self._packed)
+                    unpacked = self._unpacked(import_module(compression.module))
                     self._stream = _Replay(stack.enter_context(unpacked))
+            if _WORKBOOK.match(self.head):
+                raise ValueError("it is a spreadsheet workbook; save the sheet as CSV")
             self._open = stack.pop_all()
         return self
+
+    def _unpacked(self, module: Any) -> Any:
+        if module.__name__ == "gzip" or is_format_1(self.options):
+            return module.open(self._packed)
+        is_xz = module.__name__ == "lzma"
+        new = (
+            partial(module.LZMADecompressor, module.FORMAT_XZ) if is_xz else module.BZ2Decompressor
+        )
+        return io.BufferedReader(_Streams(self._packed, new))
 
     def __exit__(self, *error: Any) -> None:
         self._open.close()

@@ -16,13 +16,16 @@ from sbmcert.core.errors import InputError
 from sbmcert.io import arrow
 from sbmcert.io.dialect import (
     DELIMITER_NAMES,
+    NUMBER,
     SAMPLE_ROWS,
     Dialect,
     TextError,
+    comment_start,
     delimiter_named,
     has_markup,
     sniff_delimiter,
 )
+from sbmcert.io.ids import Ids
 from sbmcert.io.source import FIRST_BLOCK_BYTES, Block, Source
 from sbmcert.io.text import counted, first_line, shown
 from sbmcert.io.threads import in_order
@@ -32,7 +35,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_PREAMBLE = re.compile(rb"(?:[ \t\r\n]*[\r\n]|[ \t]*+[#%][^\r\n]*+)*+")
+_PREAMBLE = rb"(?:[ \t\r\n]*[\r\n]|[ \t]*+%b[^\r\n]*+)*+"
+_EXCEL_DELIMITER = re.compile(rb'"?sep=([\t;,|])"?[\t;,|]*(?=[\r\n])')
 
 
 class Row(NamedTuple):
@@ -68,8 +72,11 @@ class Lines(NamedTuple):
 
     block: Block
     delimiter: str
+    rows: int = 2**62
+    """How many rows there are, where the cells of several columns are counted in turn."""
 
     def of(self, row: int) -> int:
+        row %= self.rows
         try:
             found = next(islice(_rows(self.block, self.delimiter), row, None), None)
         except TextError:
@@ -85,54 +92,107 @@ class Table:
         *,
         prefix: str = "--",
         rewrite: Callable[[bytes], bytes] | None = None,
+        comments: str | None = None,
     ) -> None:
         """`prefix` starts the names of the options for this file; `rewrite` sees each block."""
         self.source = source
         self.prefix = prefix
         self.comments = 0
-        self.last_comment = ""
-        """The comment just above the first row, which may name the columns."""
+        self.preamble = ""
+        """The comments above the first row. The last may name the columns."""
+        self.doubtful: list[Row] = []
+        """The first few comments that could be rows, unless an option says what a comment is."""
+        self._marks = comments or source.options.get("comments")
+        self._delimiter, comment = delimiter, comment_start(self._marks or "#%")
         self._blocks = source.blocks()
         if rewrite:
             self._blocks = (Block(line, rewrite(text)) for line, text in self._blocks)
-        head = self._head()
-        mark = delimiter_named(delimiter) if delimiter else self._sniff(head)
-        self.dialect = Dialect(mark)
-        self._first = self._tidied(head)
+        self._head = head = self._below_preamble(comment)
+        mark = delimiter_named(self._delimiter) if self._delimiter else self._sniff(head, comment)
+        self.dialect, self.width = Dialect(mark, comment), 0
+        self._sample()
+        self._note_doubts(Block(1, opening := self.preamble.encode()), opening.splitlines())
+        self._note_doubts(self._head, self._first_comments)
+
+    def _sample(self) -> None:
+        self._head, self._first, self._first_comments = self._tidied(self._head)
+        self.comments = len(self._first_comments)
         try:
-            self.rows = list(islice(_rows(self._first, mark), SAMPLE_ROWS))
+            self.rows = list(islice(_rows(self._first, self.dialect.delimiter), SAMPLE_ROWS))
         except TextError as error:
-            raise source.error(head.line + error.lines, str(error)) from None
+            raise self.source.error(self._head.line + error.lines, str(error)) from None
         if not self.rows:
-            raise source.error(None, "the file has no rows")
+            raise self.source.error(None, "the file has no rows")
         self.width = commonest([row.filled for row in self.rows])
 
-    def _head(self) -> Block:
-        """The first text below the opening comments."""
+    def _below_preamble(self, comment: bytes) -> Block:
         for line, text in self._blocks:
-            start = match.end() if (match := _PREAMBLE.match(text)) else 0
-            if above := text[:start].strip():
-                self.last_comment = above[max(map(above.rfind, b"\r\n")) + 1 :].decode()
+            if line == 1 and (declared := _EXCEL_DELIMITER.match(text)):
+                self._delimiter = self._delimiter or declared[1].decode()
+                text = text[declared.end() :]
+            start = match.end() if (match := re.match(_PREAMBLE % comment, text)) else 0
+            self.preamble += text[:start].decode()
             if start < len(text):
                 line, text = line + count_lines(text[:start]), text[start:]
                 if len(text) < FIRST_BLOCK_BYTES // 2:
                     text += next(self._blocks, Block(0, b"")).text
                 return Block(line, text)
-        raise self.source.error(None, "the file has no rows")
+        advice = ", only comments; if they are rows, give --comments none" * bool(
+            self.preamble.strip()
+        )
+        raise self.source.error(None, f"the file has no rows{advice}")
 
-    def _sniff(self, head: Block) -> str:
-        mark = sniff_delimiter(head.text, weighted_rows=self.prefix == "--")
+    def _note_doubts(self, block: Block, comments: list[bytes]) -> None:
+        """A comment could be a row if a name follows its mark at once, and it is as wide."""
+        for comment in () if self._marks else comments:
+            if len(self.doubtful) < SAMPLE_ROWS and re.match(rb"\s*[#%][^\s#%]", comment):
+                text, mark = comment.decode().strip(), self.dialect.delimiter
+                cells = (
+                    text.split() if mark == " " else next(csv.reader([text[:9999]], delimiter=mark))
+                )
+                if len(cells) >= self.width == Row(0, cells).filled:
+                    lines = count_lines(block.text[: block.text.find(comment)])
+                    self.doubtful.append(Row(block.line + lines, cells))
+
+    def settle_comments(self, header_line: int | None, names: list[str]) -> None:
+        """What stands above a header, or is one, is a comment. Below a header in CSV, where names
+        are not numbers, a line such as `#ai,data` is a row."""
+        above = header_line or (self._head.line if names else 0)
+        self.doubtful = [row for row in self.doubtful if row.line >= above]
+        body = [row for row in self.rows if row.line > above]
+        numbered = body and all(NUMBER.fullmatch(row.cells[0]) for row in body)
+        if header_line and not (self._marks or numbered or self.dialect.delimiter == " "):
+            mark = re.escape(self.dialect.delimiter).encode()
+            comment = rb"[#%%](?![^\s#%%][^\r\n]*?(?<=.)%b|%b)" % (mark, mark)
+            self.dialect = replace(self.dialect, comment=comment)
+            if any(
+                row.line < self._head.line + count_lines(self._head.text) for row in self.doubtful
+            ):
+                titles = [row for row in self.rows if row.line <= header_line]
+                self._sample()
+                self.rows = titles + [row for row in self.rows if row.line > header_line]
+            self.doubtful = []
+
+    def ask_about_comments(self, names: Ids | None) -> None:
+        """Once all rows are read. Among names that are all numbers, `#1` is no name."""
+        if self.doubtful and names is not None and not all(map(NUMBER.fullmatch, map(str, names))):
+            line, cells = self.doubtful[0]
+            cause = f"{shown(self.dialect.delimiter.join(cells))} may be a comment or a row"
+            raise self.source.error(line, f"{cause}; give --comments none, or --comments '#%'")
+
+    def _sniff(self, head: Block, comment: bytes) -> str:
+        mark = sniff_delimiter(head.text, comment, weighted_rows=self.prefix == "--")
         if mark is None:
             cause = "the rows can be split into two fields or, at spaces, three; give --delimiter"
             raise self.source.error(head.line, cause)
         return mark
 
-    def _tidied(self, block: Block) -> Block:
-        """Takes more blocks if this one ends inside quotes."""
+    def _tidied(self, block: Block) -> tuple[Block, Block, list[bytes]]:
+        """The block, with more if it ends inside quotes; the same made tidy; and its comments."""
         line, text = block
         while True:
             try:
-                text, comments = self.dialect.tidy(text)
+                tidy, comments = self.dialect.tidy(text)
             except TextError as error:
                 self.source.check_line_length(line + error.lines, len(text))
                 more = list(islice(self._blocks, (len(text) >> 20) + 1)) if error.unfinished else []
@@ -140,16 +200,29 @@ class Table:
                     raise self.source.error(line + error.lines, str(error)) from None
                 text = b"".join([text, *(following.text for following in more)])
             else:
-                self.comments += comments
-                return Block(line, text)
+                return Block(line, text), Block(line, tidy), comments
+
+    def _next_tidied(self, block: Block) -> Block:
+        block, tidy, comments = self._tidied(block)
+        self.comments += len(comments)
+        self._note_doubts(block, comments)
+        return tidy
+
+    def all_rows(self) -> Iterator[Row]:
+        """The slow way, for rows of any length."""
+        for block in chain([self._first], map(self._next_tidied, self._blocks)):
+            try:
+                yield from _rows(block, self.dialect.delimiter)
+            except TextError as error:
+                raise self.source.error(block.line + error.lines, str(error)) from None
 
     def describe(self) -> str:
         mark = self.dialect.delimiter
         return f"separated by {DELIMITER_NAMES[mark] + 's' if mark in DELIMITER_NAMES else mark}"
 
-    def split(self, text: str) -> list[str]:
-        """The cells of a comment that may be a header."""
-        text = text.strip().lstrip("#%")
+    def last_comment(self) -> list[str]:
+        """The cells of the comment above the first row, which may be a header."""
+        text = re.split(r"[\r\n]", self.preamble.strip())[-1].strip().lstrip("#%")
         mark = self.dialect.delimiter
         cells = text.split(mark if mark != " " and mark in text else None)
         return [cell.strip().strip('"') for cell in cells]
@@ -206,7 +279,9 @@ class Table:
 
         skipped = body[0].line - self._first.line
         first = b"".join(self._first.text.splitlines(keepends=True)[skipped:])
-        rest = ((self._tidied(b), True) if has_markup(b.text) else (b, False) for b in self._blocks)
+        rest = (
+            (self._next_tidied(b), True) if has_markup(b.text) else (b, False) for b in self._blocks
+        )
         results = in_order(parse, chain([(Block(body[0].line, first), True)], rest))
         return (result for result in results if result is not None)
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from sbmcert.core.arrays import Floats
 from sbmcert.io import arrow
+from sbmcert.io.numbers import first_rounded, may_be_rounded
+from sbmcert.io.options import ReadOptions
 from sbmcert.io.text import shown
 
 if TYPE_CHECKING:
@@ -29,9 +31,10 @@ def presence(strings: pa.Array, lines: Lines) -> Floats:
 class WeightReader:
     """Converts block by block. `check` then refuses a file whose decimal mark is in doubt."""
 
-    def __init__(self, table: Table, decimal: str | None) -> None:
+    def __init__(self, table: Table, options: ReadOptions) -> None:
         self._table = table
-        self._decimal = decimal
+        self._options = options
+        self._decimal = options.get("decimal")
         self._points: list[tuple[int, str]] = []
         self._commas: list[tuple[int, str]] = []
         self._comma_is_decimal = table.dialect.delimiter == ";"
@@ -43,11 +46,14 @@ class WeightReader:
             plain = self._respelt(strings, lines) if self._decimal else strings
             values = arrow.numbers(plain.cast("float64"), np.float64)
         except pa.ArrowInvalid:
-            values = arrow.numbers(self._respelt(strings, lines).cast("float64"), np.float64)
+            plain = self._respelt(strings, lines)
+            values = arrow.numbers(plain.cast("float64"), np.float64)
         else:
             if not self._points and (values != np.rint(values)).any():
                 self._note(self._points, strings, lines, arrow.matches(strings, r"\."))
         self._require(np.isfinite(values), strings, lines)
+        if may_be_rounded(values, self._options) and (found := first_rounded(plain.to_pylist())):
+            raise self._table.source.error(lines.of(found[0]), found[1])
         return values.copy()
 
     def _respelt(self, strings: pa.Array, lines: Lines) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -12,17 +13,20 @@ from typing import Any
 import numpy as np
 
 from sbmcert import _core
+from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import Partition
 from sbmcert.io.files import COMPRESSIONS, SUFFIX_FORMATS, PathName, format_suffix, open_output
-from sbmcert.io.headers import EDGE_HEADER, LABEL_HEADER
-from sbmcert.io.ids import Ids, id_array
+from sbmcert.io.headers import DIRECTED_COMMENT, EDGE_HEADER, ISOLATED_COMMENT, LABEL_HEADER
+from sbmcert.io.ids import Ids, id_array, range_start
 from sbmcert.io.labelling import ids_of
 from sbmcert.io.text import plain
 from sbmcert.io.threads import in_order
 
 _ENTRIES_PER_BLOCK = 2**18
+_IDS_PER_COMMENT = 1000
+_PARTITION_FILE = re.compile(r"(?i)\.part(\.\d+)?(\.gz|\.bz2|\.xz)?$")
 _NEEDS_NO_QUOTES = re.compile(r"[\w.+-][\w.+:/@#-]*")
 
 
@@ -44,7 +48,11 @@ def _delimiter(path: PathName) -> str:
 
 
 def _write(
-    path: PathName, inputs: Iterable[object], header: Sequence[str], blocks: Iterable[bytes]
+    path: PathName,
+    inputs: Iterable[object],
+    header: Sequence[str],
+    blocks: Iterable[bytes],
+    comments: Iterable[str] = (),
 ) -> None:
     """A header is a row in CSV, and elsewhere a comment, which NumPy and NetworkX skip."""
     delimiter = _delimiter(path)
@@ -56,6 +64,7 @@ def _write(
                 file = stack.enter_context(
                     import_module(compression.module).open(file, "wb", **level)
                 )
+        file.write("".join(f"{comment}\n" for comment in comments).encode())
         if header:
             file.write(f"{'' if delimiter == ',' else '# '}{delimiter.join(header)}\n".encode())
         for block in blocks:
@@ -70,10 +79,34 @@ def _refuse_endings(path: PathName, endings: Container[str]) -> None:
         )
 
 
-def write_labels(path: PathName, partition: Partition, inputs: Iterable[object] = ()) -> None:
-    """Write an `id label` row for each vertex. `inputs` are paths that must not be overwritten."""
-    _refuse_endings(path, (".npy", ".npz"))
+def _write_parts(path: PathName, partition: Partition, inputs: Iterable[object]) -> None:
+    """The labels if they can be METIS's part numbers, and otherwise the clusters' own numbers."""
+    labels = partition.label_array()
+    parts = labels if labels.dtype == np.int64 and labels.min() >= 0 else partition.codes
+    in_order_of_ids = parts[np.argsort(ids_of(partition.graph))]
+    _write(path, inputs, (), ["".join(f"{part}\n" for part in in_order_of_ids.tolist()).encode()])
+
+
+def write_labels(
+    path: PathName,
+    partition: Partition,
+    inputs: Iterable[object] = (),
+    *,
+    one_column: bool | None = None,
+) -> None:
+    """Write an `id label` row for each vertex. `inputs` are paths that must not be overwritten.
+
+    With `one_column`, write a part number on each line, as METIS and KaHIP do. That is the default
+    for names such as `x.part` and `x.part.4`, where the ids and labels allow it.
+    """
+    _refuse_endings(path, (".npy", ".npz", ".parquet"))
     graph = partition.graph
+    if one_column or (one_column is None and _PARTITION_FILE.search(os.fspath(path))):
+        if range_start(ids_of(graph)) is not None and not partition.outliers:
+            return _write_parts(path, partition, inputs)
+        if one_column:
+            cause = "one column needs vertices numbered 0..n-1 or 1..n, and no outliers"
+            raise InputError(f"cannot write {plain(path)}: {cause}")
     names = list(range(partition.clusters) if partition.names is None else partition.names)
     names += [partition.outlier_label] * (partition.outliers > 0)
     if "" in names:
@@ -87,29 +120,64 @@ def write_labels(path: PathName, partition: Partition, inputs: Iterable[object] 
     # A first row is known for data by its id, unless the graph's file may lack that id.
     doubtful = ids.dtype == object and (graph.core.offsets[1] == 0 or cells[0] == LABEL_HEADER[0])
     _write(path, inputs, LABEL_HEADER * (delimiter == "," or bool(doubtful)), [text])
+    return None
 
 
 def write_graph(path: PathName, graph: Graph, inputs: Iterable[object] = ()) -> None:
-    """Write an edge list. An isolated vertex is written as a self-loop, which keeps it."""
+    """Write an edge list that reads back with the same vertices, weights, loops and direction."""
     _refuse_endings(path, SUFFIX_FORMATS)
-    core, ids = graph.core, ids_of(graph)
+    core, arcs, ids, delimiter = graph.core, graph.arcs, ids_of(graph), _delimiter(path)
     if ids.dtype == object and "" in ids:
         raise InputError(f"cannot write {plain(path)}: an id is empty")
-    rows = _core.RowFormat(_cells(path, ids, "ids"), _delimiter(path))
     offsets, degrees = core.offsets, np.diff(core.offsets)
+    listed = (
+        degrees
+        if arcs is None
+        else np.bincount(np.append(arcs.sources, arcs.targets), None, graph.n)
+    )
+    loops = np.zeros(graph.n) if graph.loops is None else graph.loops
+    alone = np.flatnonzero((listed == 0) | (loops != 0)).astype(np.int32)
+    # A loop always has a weight, for without one it once marked an isolated vertex. That is now a
+    # loop of weight zero or, where it would be the only reason for weights, an id in a comment.
+    weighted = core.weighted if arcs is None else arcs.weights is not None
+    weighted |= graph.loops is not None or not listed.any() or (delimiter == "," and len(alone) > 0)
+    header, cells, comments = EDGE_HEADER[: 2 + weighted], _cells(path, ids, "ids"), []
+    shift = 0
+    if arcs is not None and delimiter == ",":
+        header.insert(2, "type")
+        shift, cells = graph.n, cells + [f"{cell},Directed" for cell in cells]
+    elif arcs is not None:
+        comments.append(DIRECTED_COMMENT)
+    for start in range(0, 0 if weighted else len(alone), _IDS_PER_COMMENT):
+        names = graph.names(alone[start : start + _IDS_PER_COMMENT])
+        comments.append(ISOLATED_COMMENT + json.dumps(list(map(str, names))))
+    row_format = _core.RowFormat(cells, delimiter)
 
-    def format_range(bounds: tuple[int, int]) -> bytes:
+    def rows(sources: Indices, targets: Indices, weights: Floats | None) -> bytes:
+        weights = np.ones(len(sources)) if weighted and weights is None else weights
+        return row_format.format(sources, targets + shift if shift else targets, weights)
+
+    def edges_between(bounds: tuple[int, int]) -> bytes:
         begin, end = bounds
         entries = slice(offsets[begin], offsets[end])
         sources = np.repeat(np.arange(begin, end, dtype=np.int32), degrees[begin:end])
         upper = np.flatnonzero(sources < core.neighbours[entries])
         weights = core.weights[entries][upper] if core.weighted else None
-        return rows.format(sources[upper], core.neighbours[entries][upper], weights)
+        return rows(sources[upper], core.neighbours[entries][upper], weights)
+
+    def arcs_from(start: int) -> bytes:
+        assert arcs is not None
+        part = slice(start, start + _ENTRIES_PER_BLOCK)
+        weights = None if arcs.weights is None else arcs.weights[part]
+        return rows(arcs.sources[part], arcs.targets[part], weights)
 
     def blocks() -> Iterator[bytes]:
-        starts = np.searchsorted(offsets, np.arange(0, core.entries, _ENTRIES_PER_BLOCK)).tolist()
-        yield from in_order(format_range, zip(starts, [*starts[1:], graph.n], strict=False))
-        isolated = np.flatnonzero(degrees == 0).astype(np.int32)
-        yield rows.format(isolated, isolated, np.zeros(len(isolated)) if core.weighted else None)
+        if arcs is None:
+            starts = np.searchsorted(offsets, range(0, core.entries, _ENTRIES_PER_BLOCK)).tolist()
+            yield from in_order(edges_between, zip(starts, [*starts[1:], graph.n], strict=False))
+        else:
+            yield from in_order(arcs_from, range(0, len(arcs.sources), _ENTRIES_PER_BLOCK))
+        if weighted:
+            yield rows(alone, alone, loops[alone])
 
-    _write(path, inputs, EDGE_HEADER[: 2 + core.weighted], blocks())
+    _write(path, inputs, header, blocks(), comments)
