@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -150,3 +152,13 @@ def test_the_command_keeps_the_labels_off_the_graph(tmp_path, capsys):
     assert main(["sample", *options]) == 2
     assert "two files" in capsys.readouterr().err
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda drawn: pickle.loads(pickle.dumps(drawn))])
+def test_a_sample_can_be_copied_and_pickled(clone):
+    drawn = sbmcert.sample("censored", n=60, a=5, epsilon=0.1)
+    twin = clone(drawn)
+    assert twin.partition.graph is twin.graph is not drawn.graph
+    assert np.array_equal(twin.graph.edges(), drawn.graph.edges())
+    assert np.array_equal(twin.labels, drawn.labels)
+    assert twin.setting == drawn.setting
