@@ -1,5 +1,6 @@
 """Every model's objective and competitors, written slowly from their definitions."""
 
+import functools
 import itertools
 from fractions import Fraction
 
@@ -37,30 +38,46 @@ def competitors(n, model, sizes=None, clusters=2, **_):
     return list(partitions(n, clusters))
 
 
+def as_typed(numbers):
+    """The decimals that were typed, if all are short, and otherwise the doubles as they are."""
+    numbers = [float(x) for x in numbers]
+    whole = [x.is_integer() and abs(x) < 2**64 for x in numbers]
+    if all(is_whole or float(f"{x:.15g}") == x for x, is_whole in zip(numbers, whole, strict=True)):
+        return [
+            Fraction(x if is_whole else repr(x)) for x, is_whole in zip(numbers, whole, strict=True)
+        ]
+    return [Fraction(x) for x in numbers]
+
+
+@functools.lru_cache(8)
+def exact_weights(n, content):
+    matrix, pairs = np.frombuffer(content).reshape(n, n), list(itertools.combinations(range(n), 2))
+    return dict(zip(pairs, as_typed(matrix[pair] for pair in pairs), strict=True))
+
+
 def objective(matrix, labels, model, penalty=0, inlier_penalty=0, resolution=1, **_):
     """The exact objective, as a Fraction."""
     labels = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-    weight = {
-        pair: Fraction(matrix[pair]) for pair in itertools.combinations(range(len(labels)), 2)
-    }
+    weight = exact_weights(len(matrix), matrix.astype(float).tobytes())
+    penalty, inlier_penalty, resolution = (
+        as_typed([x])[0] for x in (penalty, inlier_penalty, resolution)
+    )
     together = [(i, j) for i, j in weight if labels[i] == labels[j] != OUT]
     inside, total = sum(weight[pair] for pair in together), sum(weight.values())
     sizes = sizes_of(labels)
     if model == "maxcut":
         return total - inside
     if model == "penalized":
-        return inside - Fraction(penalty) * len(together)
+        return inside - penalty * len(together)
     if model == "general-penalized":
         squares = sum(size**2 for size in sizes)
-        return inside - (Fraction(inlier_penalty) * sum(sizes) + Fraction(penalty) * squares) / 2
+        return inside - (inlier_penalty * sum(sizes) + penalty * squares) / 2
     if model == "modularity":
         volumes = [
             sum(w * ((labels[i] == k) + (labels[j] == k)) for (i, j), w in weight.items())
             for k in set(labels)
         ]
-        return (
-            inside / total - Fraction(resolution) * sum(v * v for v in volumes) / (2 * total) ** 2
-        )
+        return inside / total - resolution * sum(v * v for v in volumes) / (2 * total) ** 2
     return inside
 
 

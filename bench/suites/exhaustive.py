@@ -62,7 +62,7 @@ def by_halves(matrix, balanced):
 
 def compare(ours, theirs):
     form, ties = theirs
-    assert (ours.objective, ours.ties) == (ours.problem.graph.m / 2 + form / 4, ties)
+    assert (ours.objective, ours.ties) == (ours.partition.graph.m / 2 + form / 4, ties)
     return f"optimum {ours.objective:g}, reached {ties} times"
 
 

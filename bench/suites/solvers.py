@@ -31,7 +31,8 @@ import sbmcert
 from bench.harness import Bench, measure
 from bench.report import rounded
 from bench.suites.optima import density
-from sbmcert.bounds.sdp.plain import Descent
+from sbmcert.bounds.sdp.plain import ToAccuracy
+from sbmcert.checker.relaxation import Relaxation
 from sbmcert.models import build_model
 
 PUBLISHED = {"G11": 629.1648, "G14": 3191.57, "G22": 14135.95, "G55": 11039.46}
@@ -151,11 +152,12 @@ def race_pymanopt(bench, n, ranks):
     model = build_model(graph, {"model": "penalized", "penalty": density(graph)})
 
     def alone(target):
-        descent = Descent(model.relaxation, 0, TOLERANCE)
+        descent = ToAccuracy(Relaxation.of(model.problem), TOLERANCE)
         for _ in range(100):
-            descent.advance()
+            descent.solve()
             if descent.value >= target:
                 return descent.value
+            descent.separate()
         raise AssertionError("the solver stalled")
 
     for goal, slack in GOALS.items():

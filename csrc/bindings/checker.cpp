@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "bindings/common.hpp"
+#include "checker/exhaustive.hpp"
 #include "checker/lanczos.hpp"
 #include "checker/scale.hpp"
 
@@ -70,9 +71,38 @@ HeldOperator make_operator(const py::object& graph_object, double factor,
           })};
 }
 
+// Each term is high·2^62 + low.
+py::object enumerate_arrays(const Array<int64_t>& high, const Array<int64_t>& low, Label clusters,
+                            const std::vector<int64_t>& capacities, const Array<int64_t>& weights,
+                            int bits, int64_t window, int most_kept, Vertex tail, int64_t chunks,
+                            double seconds) {
+  const int64_t n = weights.size(), spare = std::ssize(capacities) - clusters;
+  require(n <= 2048 && clusters >= 1 && clusters <= n && (spare == 0 || spare == 1),
+          "the problem cannot be enumerated");
+  require((bits == 32 || bits == 64 || bits == 128) && window >= 0 &&
+              window < int64_t{1} << std::min(bits - 4, 62) && most_kept >= 2 && tail >= 1 &&
+              tail <= std::min<int64_t>(n, 16) && chunks <= 4096,
+          "the plan of the enumeration is out of range");
+  const auto highs = view(high, n * n), lows = view(low, n * n);
+  std::vector<Wide> terms(n * n);
+  for (size_t at = 0; at < terms.size(); ++at) terms[at] = highs[at] * (Wide{1} << 62) + lows[at];
+  const Constraints constraints{
+      Vertex(n), clusters, capacities, {weights.data(), weights.data() + n}};
+  auto found = without_gil([&] {
+    return enumerate(terms, constraints, {bits, window, most_kept, tail, chunks, seconds});
+  });
+  if (!found) return py::none();
+  py::list leaders;
+  for (Labelling& labels : found->leaders) leaders.append(to_array(std::move(labels)));
+  return py::make_tuple(leaders, found->ties, found->visited);
+}
+
 }  // namespace
 
 void bind_checker(py::module_& module) {
+  module.def("enumerate", &enumerate_arrays, exact("high"), exact("low"), py::kw_only(),
+             "clusters"_a, "capacities"_a, exact("weights"), "bits"_a, "window"_a, "most_kept"_a,
+             "tail"_a, "chunks"_a, "seconds"_a);
   py::class_<HeldOperator>(module, "Operator")
       .def(py::init(&make_operator), "graph"_a, "factor"_a, exact("diagonal"), "outers"_a,
            exact("scale"), exact("labels") = py::none(), "clusters"_a = 0, "groups"_a = 0,

@@ -33,15 +33,15 @@ void bind_closed_forms(py::module_& module) {
       exact("counts"), exact("labels"), "sign"_a, exact("mass"), exact("price"));
   module.def(
       "pulls_by_rows",
-      [](const Graph& graph, const Array<Label>& labels, double sign, const Array<double>& mass,
-         const Array<double>& price) {
-        const Labels checked = indices(labels, graph.n, kOutlier, price.size());
-        const Numbers masses = view(mass, graph.n), prices = finite(view(price));
+      [](const Graph& graph, const Array<Label>& labels, Label clusters, double sign,
+         const PenaltyArrays& penalties) {
+        const Labels checked = indices(labels, graph.n, kOutlier, clusters);
+        const auto terms = view(penalties, graph.n);
         Extremes extremes =
-            without_gil([&] { return pulls_by_rows(graph, checked, sign, masses, prices); });
+            without_gil([&] { return pulls_by_rows(graph, checked, clusters, sign, terms); });
         return std::pair(to_array(std::move(extremes.own)), to_array(std::move(extremes.rival)));
       },
-      "graph"_a, exact("labels"), "sign"_a, exact("mass"), exact("price"));
+      "graph"_a, exact("labels"), "clusters"_a, "sign"_a, "penalties"_a);
   module.def(
       "balance_multipliers",
       [](const Array<double>& row_sums, const Array<double>& count) {

@@ -54,6 +54,15 @@ inline std::span<const int32_t> indices(const Array<int32_t>& array, int64_t siz
   return view(array);
 }
 
+// Pairs of a coefficient and one mass for each vertex.
+using PenaltyArrays = std::vector<std::pair<double, Array<double>>>;
+
+inline auto view(const PenaltyArrays& penalties, int64_t n) {
+  std::vector<std::pair<double, std::span<const double>>> views;
+  for (const auto& [coefficient, mass] : penalties) views.emplace_back(coefficient, view(mass, n));
+  return views;
+}
+
 inline std::span<const double> finite(std::span<const double> values) {
   require(all_moderate(values), "a number is not finite, or is too large");
   return values;
@@ -75,6 +84,7 @@ auto without_gil(Body&& body) {
 }
 
 void bind_experiments(py::module_& module);
+void bind_exact(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_checker(py::module_& module);
 void bind_sdp(py::module_& module);

@@ -54,11 +54,11 @@ void bind_graph(py::module_& module) {
       .def_property_readonly("absolute_strengths", read_only(&Graph::absolute_strengths))
       .def_readonly("total_weight", &Graph::total_weight)
       .def_readonly("absolute_weight", &Graph::absolute_weight)
-      .def_readonly("positive_weight", &Graph::positive_weight)
       .def_readonly("least_weight", &Graph::least_weight)
       .def_readonly("greatest_weight", &Graph::greatest_weight)
       .def_readonly("has_negative", &Graph::has_negative)
       .def_readonly("is_integral", &Graph::is_integral)
+      .def_readonly("checksum", &Graph::checksum)
       .def_readonly("max_degree", &Graph::max_degree);
   bind_from_rows<int32_t>(module);
   bind_from_rows<int64_t>(module);
@@ -81,13 +81,6 @@ void bind_graph(py::module_& module) {
       },
       "graph"_a, exact("labels"));
   module.def(
-      "inside_weight_change",
-      [](const Graph& graph, const Array<Label>& before, const Array<Label>& after) {
-        const Labels from = view(before, graph.n), to = view(after, graph.n);
-        return without_gil([&] { return inside_weight_change(graph, from, to); });
-      },
-      "graph"_a, exact("before"), exact("after"));
-  module.def(
       "multiply",
       [](const Graph& graph, const Array<float>& block) {
         require(block.ndim() == 2 && block.shape(0) == graph.n && block.shape(1) % kLanes == 0,
@@ -98,7 +91,6 @@ void bind_graph(py::module_& module) {
         return to_array(std::move(product), {graph.n, width});
       },
       "graph"_a, exact("block"));
-  module.def("common_divisor", &common_divisor, py::call_guard<py::gil_scoped_release>());
 }
 
 }  // namespace sbmcert::bindings

@@ -1,7 +1,6 @@
 #include <numeric>
 
 #include "bindings/common.hpp"
-#include "checker/exhaustive.hpp"
 #include "core/lanes.hpp"
 #include "heuristics/panels.hpp"
 #include "heuristics/search.hpp"
@@ -92,43 +91,6 @@ void bind_objective(py::module_& module) {
            "allows_outliers"_a, "limit"_a, "limit_weights"_a);
 }
 
-// For `enumerate` alone: the fields of a Python Model, with the objects that own the memory behind
-// them.
-struct ModelView {
-  py::object core;
-  std::optional<Array<double>> masses;
-  Objective objective;
-
-  explicit ModelView(const py::object& model)
-      : core(model.attr("graph").attr("core")),
-        masses(model.attr("mass").cast<std::optional<Array<double>>>()) {
-    const Graph& graph = core.cast<const Graph&>();
-    using Sizes = std::vector<Vertex>;
-    objective = {
-        .graph = &graph,
-        .sign = model.attr("sign").cast<double>(),
-        .penalty = model.attr("penalty").cast<double>(),
-        .masses = view(masses, graph.n),
-        .clusters = model.attr("clusters").cast<std::optional<Label>>().value_or(0),
-        .sizes = model.attr("sizes").cast<std::optional<Sizes>>().value_or(Sizes()),
-        .allows_outliers = model.attr("allows_outliers").cast<bool>(),
-        .inlier_penalty = model.attr("inlier_penalty").cast<double>(),
-    };
-    Sizes& sizes = objective.sizes;
-    std::ranges::sort(sizes, std::greater());
-    require(graph.n > 0 && objective.clusters >= 0, "there must be a vertex and a cluster");
-    require(std::abs(objective.sign) == 1 && is_sane(objective.penalty) &&
-                is_sane(objective.inlier_penalty) && is_sane(graph.absolute_weight) &&
-                std::ranges::all_of(objective.masses, is_sane),
-            "a number of the model is out of range");
-    if (sizes.empty()) return;
-    const int64_t outliers = graph.n - std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
-    require(std::ssize(sizes) == objective.clusters && sizes.back() > 0 &&
-                (objective.allows_outliers ? outliers >= 0 : outliers == 0),
-            "the sizes do not fit the graph");
-  }
-};
-
 // The rows of some panels, which must all be alike, and where each panel begins.
 std::pair<Vertex, std::vector<const float*>> unwrap(const std::vector<Array<float>>& panels) {
   require(!panels.empty(), "there must be a panel");
@@ -207,23 +169,6 @@ void bind_heuristics(py::module_& module) {
       },
       "objective"_a, exact("labels"), "seed"_a, "seconds"_a, "restarts"_a, "rough"_a = false,
       "hasty"_a = false);
-  module.def(
-      "enumerate",
-      [](const py::object& model, int bits, double scale, double doubt, Vertex tail, int64_t chunks,
-         double seconds) -> py::object {
-        const ModelView held(model);
-        const Vertex n = held.objective.graph->n;
-        require(n <= 2048, "too many vertices to enumerate");
-        require((bits == 32 || bits == 64 || bits == 128) && scale > 0 && doubt >= 0 && tail >= 1 &&
-                    tail <= std::min(n, 16) && chunks <= 4096,
-                "the plan of the enumeration is out of range");
-        auto found = without_gil(
-            [&] { return enumerate(held.objective, {bits, scale, doubt, tail, chunks, seconds}); });
-        if (!found) return py::none();
-        return py::make_tuple(to_array(found->best), to_array(found->rival), found->ties,
-                              found->visited, found->gap);
-      },
-      "model"_a, "bits"_a, "scale"_a, "doubt"_a, "tail"_a, "chunks"_a, "seconds"_a);
   module.def(
       "align_labels",
       [](const Array<Label>& labels, const Array<Label>& reference) {

@@ -22,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
       exact("terms"));
 
   bind_graph(module);
+  bind_exact(module);
   bind_checker(module);
   bind_sdp(module);
   bind_closed_forms(module);

@@ -33,21 +33,21 @@ struct Outcome {
   int64_t evaluations;
 };
 
-Outcome minimize_arrays(const Graph& graph, double sign, double penalty, const Array<double>& loops,
-                        const Array<double>& mass, const Array<double>& count, bool has_outliers,
-                        std::optional<double> size, std::optional<double> trace, Array<double>& v,
-                        const Array<double>& curvature, const Array<Vertex>& first,
-                        const Array<Vertex>& second, const Array<double>& coefficients,
-                        const Array<double>& limits, const Array<double>& cut_stiffness,
-                        const Array<double>& cut_multipliers, double stiffness,
-                        const Array<double>& balance_multipliers, double length_multiplier,
-                        double trace_multiplier, int64_t updates, int64_t iterations,
-                        double tolerance, double seconds) {
+Outcome minimize_arrays(const Graph& graph, double sign, const PenaltyArrays& penalties,
+                        const Array<double>& loops, const Array<double>& count, bool has_outliers,
+                        std::optional<double> size, bool size_is_limit, std::optional<double> trace,
+                        Array<double>& v, const Array<double>& curvature,
+                        const Array<Vertex>& first, const Array<Vertex>& second,
+                        const Array<double>& coefficients, const Array<double>& limits,
+                        const Array<double>& cut_stiffness, const Array<double>& cut_multipliers,
+                        double stiffness, const Array<double>& balance_multipliers,
+                        double length_multiplier, double trace_multiplier, int64_t updates,
+                        int64_t iterations, double tolerance, double seconds) {
   const int64_t n = graph.n, cut_count = limits.size();
   const int rank = vectors(v).rank;
   require(v.shape(0) == n && updates > 0 && cut_count < (1 << 28), "the sizes do not fit");
-  const Program program{graph,          sign,         penalty, view(loops, n), view(mass, n),
-                        view(count, n), has_outliers, size,    trace};
+  const Program program{graph,        sign, view(penalties, n), view(loops, n), view(count, n),
+                        has_outliers, size, size_is_limit,      trace};
   const CutList cuts{indices(first, 4 * cut_count, 0, n), indices(second, 4 * cut_count, 0, n),
                      view(coefficients, 4 * cut_count), view(limits),
                      view(cut_stiffness, cut_count)};
@@ -90,12 +90,13 @@ void bind_sdp(py::module_& module) {
       .def_readonly("infeasibility", &Outcome::infeasibility)
       .def_readonly("gradient_norm", &Outcome::gradient_norm)
       .def_readonly("evaluations", &Outcome::evaluations);
-  module.def("minimize", &minimize_arrays, "graph"_a, "sign"_a, "penalty"_a, exact("loops"),
-             exact("mass"), exact("count"), "has_outliers"_a, "size"_a, "trace"_a, exact("v"),
-             exact("curvature"), exact("first"), exact("second"), exact("coefficients"),
-             exact("limits"), exact("cut_stiffness"), exact("cut_multipliers"), "stiffness"_a,
-             exact("balance_multipliers"), "length_multiplier"_a, "trace_multiplier"_a, "updates"_a,
-             "iterations"_a, "tolerance"_a, "seconds"_a);
+  module.def("minimize", &minimize_arrays, "graph"_a, py::kw_only(), "sign"_a, "penalties"_a,
+             exact("loops"), exact("count"), "has_outliers"_a, "size"_a, "size_is_limit"_a,
+             "trace"_a, exact("v"), exact("curvature"), exact("first"), exact("second"),
+             exact("coefficients"), exact("limits"), exact("cut_stiffness"),
+             exact("cut_multipliers"), "stiffness"_a, exact("balance_multipliers"),
+             "length_multiplier"_a, "trace_multiplier"_a, "updates"_a, "iterations"_a,
+             "tolerance"_a, "seconds"_a);
   module.def(
       "violated_triangles",
       [](const Graph& graph, const Array<double>& v, const Array<Vertex>& first,
@@ -121,8 +122,8 @@ void bind_sdp(py::module_& module) {
                           to_array(std::move(repair.needs)));
       },
       "graph"_a, "sign"_a, exact("sides"), exact("d"), "caution"_a);
-  module.def("component_leaders", [](const Graph& graph) {
-    return to_array(without_gil([&] { return component_leaders(graph); }));
+  module.def("component_leaders", [](const Graph& graph, int sign) {
+    return to_array(without_gil([&] { return component_leaders(graph, sign); }));
   });
   module.def(
       "low_entries",

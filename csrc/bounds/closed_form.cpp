@@ -26,8 +26,17 @@ Extremes own_and_rival(const Pulls& pulls) {
   return extremes;
 }
 
-Extremes pulls_by_rows(const Graph& graph, Labels labels, double sign, Numbers mass,
-                       Numbers price) {
+Extremes pulls_by_rows(const Graph& graph, Labels labels, Label clusters, double sign,
+                       const std::vector<std::pair<double, Numbers>>& penalties) {
+  std::vector<std::vector<double>> prices(std::max<size_t>(penalties.size(), 1),
+                                          std::vector<double>(clusters));
+  for (size_t t = 0; t < penalties.size(); ++t) {
+    for (Vertex i = 0; i < graph.n; ++i) {
+      if (labels[i] != kOutlier) prices[t][labels[i]] += penalties[t].second[i];
+    }
+    for (double& price : prices[t]) price *= penalties[t].first;
+  }
+  const std::vector<double>& price = prices[0];
   std::vector<Label> cheapest(price.size());
   std::iota(cheapest.begin(), cheapest.end(), 0);
   std::sort(cheapest.begin(), cheapest.end(),
@@ -48,11 +57,13 @@ Extremes pulls_by_rows(const Graph& graph, Labels labels, double sign, Numbers m
         if (labels[j] != kOutlier) meet(labels[j]), weight[labels[j]] += w;
       });
       // Of the clusters that the vertex has no edge to, only the cheapest can be its rival.
+      // With several penalties that is a guess, but an empty cluster is then usually better.
       const auto unmet = std::ranges::find_if(cheapest, [&](Label l) { return seen_by[l] != i; });
       if (unmet != cheapest.end()) meet(*unmet);
       extremes.own[i] = 0, extremes.rival[i] = kNone;
       for (const Label l : met) {
-        const double pull = sign * weight[l] - mass[i] * price[l];
+        double pull = sign * weight[l];
+        for (size_t t = 0; t < penalties.size(); ++t) pull -= penalties[t].second[i] * prices[t][l];
         l == labels[i] ? extremes.own[i] = pull
                        : extremes.rival[i] = std::max(extremes.rival[i], pull);
       }

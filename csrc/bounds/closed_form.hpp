@@ -28,9 +28,10 @@ struct Extremes {
 
 Extremes own_and_rival(const Pulls& pulls);
 
-// The same from the rows of the graph, in O(m + n log r) and with no table. Where there is no other
-// cluster, the rival is minus infinity.
-Extremes pulls_by_rows(const Graph& graph, Labels labels, double sign, Numbers mass, Numbers price);
+// The same from the rows of the graph, in O(m + n log r) and with no table, for any number of
+// penalties. Where there is no other cluster, the rival is minus infinity.
+Extremes pulls_by_rows(const Graph& graph, Labels labels, Label clusters, double sign,
+                       const std::vector<std::pair<double, Numbers>>& penalties);
 
 // The ν that makes S·count vanish, given that product without ν.
 Buffer<double> balance_multipliers(Numbers row_sums, Numbers count);

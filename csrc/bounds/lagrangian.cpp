@@ -128,14 +128,14 @@ double Lagrangian::evaluate(const double* v, const double* row_factor, float* gr
   const int64_t n = program.graph.n, chunks = rows.count();
   const double* x = program.has_outliers ? without_slack_.data() : v;
 
-  // by_mass = Xᵀ mass, by_count = Xᵀ count, by_balance = Xᵀ ν, and the trace.
-  const int width = 3 * rank + 1;
+  // Xᵀ count, Xᵀ ν, Xᵀ mass for each penalty, and the trace.
+  const int terms = std::ssize(program.penalties), width = (2 + terms) * rank + 1;
   std::vector<double> sums((chunks + 1) * width);
-  double *by_mass = &sums[chunks * width], *by_count = by_mass + rank,
-         *by_balance = by_count + rank;
+  double *by_count = &sums[chunks * width], *by_balance = by_count + rank,
+         *by_mass = by_balance + rank;
   const bool balanced = program.size == 0.0;
   const double* balance = multipliers_.balance.data();
-  if (program.penalty != 0 || program.size || program.has_outliers) {
+  if (terms || program.size || program.has_outliers) {
     rows.run(n * rank, [&](int64_t chunk, int64_t begin, int64_t end) {
       std::vector<double> part(width);
       vectorized([&] {
@@ -143,16 +143,18 @@ double Lagrangian::evaluate(const double* v, const double* row_factor, float* gr
           const double* row = x + i * rank;
           if (program.has_outliers) {
             *(std::copy_n(v + i * rank, rank, &without_slack_[i * rank]) - 1) = 0;
-            part[3 * rank] += program.count[i] * dot(row, row, rank);
+            part.back() += program.count[i] * dot(row, row, rank);
           }
-          if (program.penalty != 0) add_multiple(&part[0], program.mass[i], row, rank);
-          if (program.size) add_multiple(&part[rank], program.count[i], row, rank);
-          if (balanced) add_multiple(&part[2 * rank], balance[i], row, rank);
+          if (program.size) add_multiple(&part[0], program.count[i], row, rank);
+          if (balanced) add_multiple(&part[rank], balance[i], row, rank);
+          for (int t = 0; t < terms; ++t) {
+            add_multiple(&part[(2 + t) * rank], program.penalties[t].second[i], row, rank);
+          }
         }
       });
       std::ranges::copy(part, &sums[chunk * width]);
     });
-    for (int64_t at = 0; at < chunks * width; ++at) by_mass[at % width] += sums[at];
+    for (int64_t at = 0; at < chunks * width; ++at) by_count[at % width] += sums[at];
   }
 
   double value = weigh_pairs(x);
@@ -169,12 +171,14 @@ double Lagrangian::evaluate(const double* v, const double* row_factor, float* gr
   } else if (program.size) {
     // Constraining the length, and not its square, stays well conditioned for nearly equal sizes.
     const double length = std::sqrt(dot(by_count, by_count, rank)) + 1e-12;
-    constrain(multipliers_.size, length - std::sqrt(*program.size), implied.size);
+    double excess = length - std::sqrt(*program.size);
+    if (program.size_is_limit) excess = std::max(excess, -multipliers_.size / stiffness_);
+    constrain(multipliers_.size, excess, implied.size);
+    if (program.size_is_limit) implied.size = std::max(implied.size, 0.0);
     size_multiplier = implied.size / (2 * length);
     add_multiple(along_count.data(), size_multiplier, by_count, rank);
   }
-  if (program.trace)
-    constrain(multipliers_.trace, by_mass[3 * rank] - *program.trace, implied.trace);
+  if (program.trace) constrain(multipliers_.trace, sums.back() - *program.trace, implied.trace);
 
   std::vector<double> objectives(chunks);
   const double work = (program.graph.entries() + links_.size() + 8.0 * n) * (0.3 + rank / 12.0);
@@ -189,7 +193,11 @@ double Lagrangian::evaluate(const double* v, const double* row_factor, float* gr
         if (rank - first == 8) add_row_products<2>(i, x, first, cx, pull);
         if (rank - first == 4) add_row_products<1>(i, x, first, cx, pull);
         const double* row = x + i * rank;
-        const double mass = program.penalty * program.mass[i], count = program.count[i];
+        const double count = program.count[i];
+        for (int t = 0; t < terms; ++t) {
+          const auto& [coefficient, mass] = program.penalties[t];
+          add_multiple(cx, -coefficient * mass[i], by_mass + t * rank, rank);
+        }
         if (balanced) {
           add_multiple(pull, balance[i], by_count, rank);
           implied.balance[i] = balance[i] + stiffness_ / (2 * n) * dot(row, by_count, rank);
@@ -197,8 +205,7 @@ double Lagrangian::evaluate(const double* v, const double* row_factor, float* gr
         Quad own{}, inward{};
         for (int c = 0; c < rank; c += 4) {
           const Quad here = load_quad(row + c);
-          const Quad product =
-              load_quad(cx + c) + program.loops[i] * here - mass * load_quad(by_mass + c);
+          const Quad product = load_quad(cx + c) + program.loops[i] * here;
           const Quad half_gradient = load_quad(pull + c) - product +
                                      count * (load_quad(&along_count[c]) + implied.trace * here);
           own += product * here;

@@ -13,13 +13,15 @@ namespace sbmcert {
 // The rank of V is a multiple of this.
 inline constexpr int kRankStep = 4;
 
-// Minimise −⟨C, Y⟩, with C = sign·A + diag(loops) − penalty·mass·massᵀ.
+// Minimise −⟨C, Y⟩, with C = sign·A + diag(loops) − Σ coefficient·mass·massᵀ.
 struct Program {
   const Graph& graph;
-  double sign, penalty;
-  Numbers loops, mass, count;
+  double sign;
+  std::vector<std::pair<double, Numbers>> penalties;  // each coefficient and mass
+  Numbers loops, count;
   bool has_outliers;
   std::optional<double> size;   // countᵀ Y count
+  bool size_is_limit;           // whether that may be less
   std::optional<double> trace;  // Σ count_i Y_ii
 };
 

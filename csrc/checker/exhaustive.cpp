@@ -7,17 +7,16 @@
 #include "checker/exhaustive.hpp"
 
 #include <atomic>
-#include <cmath>
 #include <map>
 #include <mutex>
 #include <stdexcept>
 
-#include "checker/competitors.hpp"
 #include "core/simd.hpp"
-#include "core/sums.hpp"
 
 namespace sbmcert {
 namespace {
+
+using State = std::vector<int64_t>;
 
 template <class Int>
 struct Packing {
@@ -25,47 +24,27 @@ struct Packing {
   using Type = Vector<Int, kCount>;
 };
 
-// The objective in fixed point, less a constant.
 template <class Int>
 struct Terms {
   Vertex n;
   Label clusters;
   std::vector<Int> pair;    // earned by two vertices in one cluster; n by n
   std::vector<Int> inlier;  // earned by a vertex in any cluster
-  double error = 0;         // bounds the error of a difference of two values, scaled
 
-  Terms(const Objective& objective, const EnumerationPlan& plan)
-      : n(objective.graph->n), clusters(objective.most_clusters()), pair(size_t(n) * n), inlier(n) {
-    const double limit = std::ldexp(1.0, 8 * sizeof(Int) - 4);
-    double total = 0;
-    const auto round = [&](double term, double relative_error) {
-      const double whole = std::rint(term * plan.scale);
-      error += std::abs(std::fma(term, plan.scale, -whole));
-      error += relative_error * std::abs(term * plan.scale);
-      if (!((total += std::abs(whole)) < limit))
-        throw std::invalid_argument("the scale is too large");
-      return static_cast<Int>(whole);
-    };
-    const double product_error = objective.masses.empty() ? 0 : 3 * kRoundoff;
-    const auto price = [&](Vertex i, Vertex j) {
-      return objective.penalty * objective.mass(i) * objective.mass(j);
-    };
-    for (Vertex i = 0; i < n; ++i) {
-      Int* row = &pair[size_t(i) * n];
-      objective.graph->for_each_neighbour(i, [&](Vertex j, double weight) {
-        if (j < i) row[j] = round(objective.sign * weight, 0);
-      });
-      for (Vertex j = 0; j < i; ++j) {
-        if (objective.penalty != 0) row[j] -= round(price(i, j), product_error);
-        pair[size_t(j) * n + i] = row[j];
-      }
-      if (objective.allows_outliers) {
-        inlier[i] = -round(price(i, i) / 2, product_error) - round(objective.inlier_penalty / 2, 0);
+  Terms(std::span<const Wide> terms, const Constraints& constraints)
+      : n(constraints.n), clusters(constraints.clusters), pair(size_t(n) * n), inlier(n) {
+    constexpr Wide kLimit = Wide{1} << (8 * sizeof(Int) - 4);
+    Wide total = 0;
+    for (size_t i = 0; i < inlier.size(); ++i) {
+      for (size_t j = i; j < inlier.size(); ++j) {
+        const Wide term = terms[i * n + j];
+        if (term <= -kLimit || term >= kLimit || (total += term < 0 ? -term : term) >= kLimit) {
+          throw std::invalid_argument("the terms are too large for the integers");
+        }
+        if (i == j) inlier[i] = static_cast<Int>(term);
+        if (i < j) pair[i * n + j] = pair[j * n + i] = static_cast<Int>(term);
       }
     }
-    // The factor covers the rounding of this sum itself, which has far fewer than 2^30 terms.
-    error = (error + plan.doubt * plan.scale) * (1 + 0x1p-20);
-    if (!(error < limit)) throw std::invalid_argument("the doubt is too large");
   }
 };
 
@@ -146,8 +125,8 @@ template <class Int>
 std::vector<Block<Int>> tabulate(const Terms<Int>& terms, Competitors competitors, Vertex head) {
   const Vertex n = terms.n, middle = (head + n) / 2;
   std::vector<Block<Int>> blocks;
-  std::map<std::vector<Vertex>, size_t> block_of;
-  std::vector<Vertex> state;
+  std::map<State, size_t> block_of;
+  State state;
   competitors.extend(head, middle, [&] {
     competitors.write_state(state);
     const auto [entry, is_new] = block_of.try_emplace(state, blocks.size());
@@ -180,30 +159,28 @@ std::vector<Block<Int>> tabulate(const Terms<Int>& terms, Competitors competitor
   return blocks;
 }
 
-// The two best competitors seen, and a count that includes all within `window` of the best.
+// The best few competitors seen, and a count that includes all within `window` of the best.
 template <class Int>
 struct Leaders {
   // Below every value, yet safe to subtract from any.
   static constexpr Int kLowest = -(Int{1} << (8 * sizeof(Int) - 3));
 
-  struct Entry {
-    Int value = kLowest;
-    Labelling labels;
-  };
-
   Int window;
-  Entry first = {}, second = {};
+  size_t most;
+  Int best = kLowest;
+  std::multimap<Int, Labelling, std::greater<>> kept = {};
   int64_t ties = 0, visited = 0;
 
-  Int floor() const { return first.value - window; }
+  Int floor() const { return best - window; }
 
   template <class MakeLabels>
   void offer(Int value, int64_t count, MakeLabels&& make_labels) {
     if (value < floor()) return;
-    ties = count + (first.value < value - window ? 0 : ties);
-    if (value <= second.value) return;
-    second = {value, make_labels()};
-    if (second.value > first.value) std::swap(first, second);
+    ties = count + (best < value - window ? 0 : ties);
+    if (kept.size() == most && value <= kept.rbegin()->first) return;
+    best = std::max(best, value);
+    kept.emplace(value, make_labels());
+    while (kept.size() > most || kept.rbegin()->first < floor()) kept.erase(std::prev(kept.end()));
   }
 };
 
@@ -212,11 +189,12 @@ struct OutOfTime {};
 template <class Int>
 class Enumerator {
  public:
-  Enumerator(const Objective& objective, const EnumerationPlan& plan)
+  Enumerator(std::span<const Wide> terms, const Constraints& constraints,
+             const EnumerationPlan& plan)
       : plan_(plan),
         deadline_(plan.seconds),
-        terms_(objective, plan),
-        start_(objective),
+        terms_(terms, constraints),
+        start_(constraints),
         head_(terms_.n - plan.tail) {}
 
   Enumeration run();
@@ -236,7 +214,7 @@ class Enumerator {
   const Vertex head_;
   std::atomic<bool> stopped_ = false;
   std::mutex tables_lock_;
-  std::map<std::vector<Vertex>, Blocks> tables_;
+  std::map<State, Blocks> tables_;
 };
 
 template <class Int>
@@ -301,8 +279,8 @@ template <class Int>
 void Enumerator<Int>::search(Labels prefix, Leaders<Int>& leaders) {
   Competitors competitors = start_;
   Position<Int> position(terms_, false);
-  std::map<std::vector<Vertex>, const Blocks*> known;
-  std::vector<Vertex> state;
+  std::map<State, const Blocks*> known;
+  State state;
   std::vector<Int> scratch;
   int64_t turn = 0;
   competitors.start_with(prefix);
@@ -325,12 +303,11 @@ void Enumerator<Int>::search(Labels prefix, Leaders<Int>& leaders) {
 
 template <class Int>
 Enumeration Enumerator<Int>::run() {
-  // A competitor as good as another falls short of it, in integers, by no more than this.
-  const auto window = static_cast<Int>(terms_.error);
+  const Leaders<Int> nobody{static_cast<Int>(plan_.window), size_t(plan_.most_kept)};
   const auto starts = prefixes();
-  std::vector<Leaders<Int>> parts(starts.size(), {window});
+  std::vector<Leaders<Int>> parts(starts.size(), nobody);
   parallel_for(starts.size(), 3e5 * plan_.chunks, [&](int64_t k) {
-    Leaders<Int> leaders{window};
+    Leaders<Int> leaders = nobody;
     try {
       search(starts[k], leaders);
     } catch (const OutOfTime&) {
@@ -343,32 +320,30 @@ Enumeration Enumerator<Int>::run() {
   });
   if (stopped_) throw OutOfTime();
 
-  Leaders<Int> all{window};
-  for (const Leaders<Int>& part : parts) {
-    all.offer(part.first.value, part.ties, [&] { return part.first.labels; });
-    all.offer(part.second.value, 0, [&] { return part.second.labels; });
+  Leaders<Int> all = nobody;
+  for (Leaders<Int>& part : parts) {
+    for (const auto& entry : part.kept) {
+      all.offer(entry.first, std::exchange(part.ties, 0), [&] { return entry.second; });
+    }
     all.visited += part.visited;
   }
-  if (all.second.value < all.floor()) {
-    all.second.labels.clear();
-    all.ties = 1;
+  Enumeration found{{}, all.kept.size() < all.most ? std::ssize(all.kept) : all.ties, all.visited};
+  for (auto& [value, labels] : all.kept) {
+    std::ranges::replace(labels, terms_.clusters, kOutlier);
+    renumber(labels);
+    found.leaders.push_back(std::move(labels));
   }
-  for (Labelling* labels : {&all.first.labels, &all.second.labels}) {
-    std::ranges::replace(*labels, terms_.clusters, kOutlier);
-    if (!labels->empty()) renumber(*labels);
-  }
-  // With no rival, every other competitor is strictly worse.
-  const double gap = all.ties > 1 ? terms_.error / plan_.scale : 0;
-  return {all.first.labels, all.second.labels, all.ties, all.visited, gap};
+  return found;
 }
 
 }  // namespace
 
-std::optional<Enumeration> enumerate(const Objective& objective, const EnumerationPlan& plan) {
+std::optional<Enumeration> enumerate(std::span<const Wide> terms, const Constraints& constraints,
+                                     const EnumerationPlan& plan) {
   try {
-    if (plan.bits == 32) return Enumerator<int32_t>(objective, plan).run();
-    if (plan.bits == 64) return Enumerator<int64_t>(objective, plan).run();
-    return Enumerator<__int128_t>(objective, plan).run();
+    if (plan.bits == 32) return Enumerator<int32_t>(terms, constraints, plan).run();
+    if (plan.bits == 64) return Enumerator<int64_t>(terms, constraints, plan).run();
+    return Enumerator<Wide>(terms, constraints, plan).run();
   } catch (const OutOfTime&) {
     return {};
   }

@@ -26,10 +26,10 @@ class Tridiagonal {
 
   // Whether T − x is positive definite in every lane and, if `limit` is given, the bound on |g_1|
   // is under it. The pivots are exact for a T that is off by a few roundoffs, which `slack` covers;
-  // the rest adds positive numbers, so its relative error is within the caller's margin.
+  // the rest adds positive numbers, so its relative error is within kMargin.
   bool clears(double x, const Doubles* limit = nullptr) const {
     return vectorized([&] {
-      const Doubles slack = Doubles::all(0x1p-50 * std::abs(x));
+      const Doubles slack = Doubles::all(pivot_allowance(x));
       Doubles inverse{}, reach = Doubles::all(1);
       Vector<int64_t, 4> failed{};
       for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
@@ -70,12 +70,13 @@ template <class Real>
 bool run(const Operator& matrix, double failure_probability, uint64_t seed, const Goals& goals,
          int64_t max_steps, const Deadline& deadline, Spectrum& result) {
   Recurrence<Real> recurrence(matrix, seed);
-  // The stored start differs from a uniform point of the cube by the grid and by rounding.
   const double t = std::pow(failure_probability, 1.0 / kLanes) / (2 * std::sqrt(2.0));
-  const double grid = 0x1p-33 * std::sqrt(matrix.graph.n);
-  const Doubles limit =
-      (Doubles::all(t - grid) / recurrence.start_norm - (recurrence.kUnitRoundoff + 0x1p-50)) *
-      0.99;
+  Doubles limit{};
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const double norm = recurrence.start_norm[lane];
+    const double moved = start_allowance(recurrence.kUnitRoundoff, matrix.graph.n, norm);
+    limit.set(lane, (t - moved) / (kMargin * norm));
+  }
 
   Tridiagonal tridiagonal;
   bool met = false;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "checker/allowances.hpp"
 #include "core/multiply.hpp"
 #include "core/sums.hpp"
 
@@ -10,11 +11,6 @@ namespace sbmcert {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-// Chunks long enough that their moments take no more memory than the factors of B.
-Ranges chunks_for(const Graph& graph, Label groups, int64_t length) {
-  return {graph.n, std::max(length, int64_t{8} * groups)};
-}
 
 }  // namespace
 
@@ -64,7 +60,8 @@ Operator::Operator(const Graph& sparse, double factor, Numbers diagonal, std::ve
                    Blocks blocks, Anchor anchor, Numbers diagonal_scale)
     : graph(sparse),
       scale(diagonal_scale),
-      rows(chunks_for(sparse, anchor.groups, sparse.rows().length)),
+      // Long enough that their moments take no more memory than the factors of B.
+      rows{sparse.n, std::max(sparse.rows().length, int64_t{8} * anchor.groups)},
       factor_(factor),
       diagonal_(diagonal),
       outers_(std::move(outers)),
@@ -140,10 +137,9 @@ void Operator::measure() {
     block_rows = std::max(block_rows, row);
   }
   const double moment_chain = std::min(rows.length, rows.size) + row_chain();
-  error_ =
-      1.1 * kRoundoff *
-      ((graph.max_degree + row_chain()) * all.row_norm + moment_chain * (low_rank + block_rows));
-  sparse_error_ = 1.1 * all.sparse_error;
+  error_ = product_allowance(graph.max_degree + row_chain(), all.row_norm, moment_chain,
+                             low_rank + block_rows);
+  sparse_error_ = all.sparse_error;
   group_scale_ = std::move(all.group_scale);
   suits_single_precision_ = std::min(all.least_scale, graph.least_weight) > 1e-10 &&
                             std::max(all.greatest_scale, graph.greatest_weight) < 1e12 &&
@@ -210,55 +206,52 @@ void Operator::apply(const double* x, double* y, bool lift) const {
   });
 }
 
-// Lane t holds ξ_k, for k = first + t, less the first cluster's indicator if N is centred.
 double Operator::residual(Numbers counts, double block_magnitude) const {
-  const Label clusters = anchor_.clusters, groups = anchor_.groups;
-  const Ranges chunks = chunks_for(graph, groups, 96);  // short, for a short chain of roundings
-  double norm = 0;
-  for (Label first = anchor_.centred; first < clusters; first += kLanes) {
-    const int lanes = std::min(kLanes, clusters - first);
-    std::vector<Doubles> basis(groups);
-    for (int t = 0; t < lanes; ++t) {
-      basis[first + t].set(t, 1);
-      if (anchor_.centred) basis[0].set(t, -1);
-    }
-    Moments partial(chunks.count() * moment_count()), norms(chunks.count());
-    chunks.run(work_per_pass(), [&](int64_t chunk, int64_t begin, int64_t end) {
-      vectorized([&] {
-        Doubles* moments = partial.data() + chunk * moment_count();
-        for (int64_t i = begin; i < end; ++i) gather(i, basis[group(i)], moments);
-      });
-    });
-    const Moments weights = coefficients(partial, false);
-    chunks.run(work_per_pass(), [&](int64_t chunk, int64_t begin, int64_t end) {
-      vectorized([&] {
-        Doubles sum{};
-        for (int64_t i = begin; i < end; ++i) {
-          const double* to_group = &counts[i * groups];
-          Doubles ax = anchor_.centred ? basis[0] * to_group[0] : Doubles{};
-          for (Label k = first; k < first + lanes; ++k) ax += basis[k] * to_group[k];
-          sum += expand(i, basis[group(i)], ax, weights.data()).magnitudes();
-        }
-        norms[chunk] = sum;
-      });
-    });
-    for (const Doubles& part : norms) {
-      for (int t = 0; t < lanes; ++t) norm += part[t];
-    }
+  const int64_t clusters = anchor_.clusters, groups = anchor_.groups, terms = std::ssize(outers_);
+  // Over each group, the sums of each right vector and of each column of the factors.
+  const int64_t width = terms + block_width_;
+  std::vector<CompensatedSum> compensated(groups * width);
+  for (int64_t i = 0; i < graph.n && width > 0; ++i) {
+    CompensatedSum* sum = &compensated[group(i) * width];
+    for (const Outer& outer : outers_) *sum++ += outer.right[i];
+    for (int64_t l = 0; l < block_width_; ++l) sum[l] += blocks_.factors[i * groups + l];
+  }
+  std::vector<double> sums(compensated.size());  // transposed, so that a row reads them in order
+  for (int64_t at = 0; at < std::ssize(sums); ++at) {
+    sums[at % width * groups + at / width] = compensated[at].value();
   }
 
-  double low_rank = block_magnitude, rows_error = 0;
+  // Entry i of S ξ_l.
+  const auto entry = [&](int64_t i, int64_t k, int64_t l) {
+    double sum = factor_ * counts[i * groups + l];
+    for (int64_t t = 0; t < terms; ++t) {
+      sum += outers_[t].coefficient * outers_[t].left[i] * sums[t * groups + l];
+    }
+    if (k == l || block_width_ == 0) return sum + (k == l) * diagonal_[i];
+    const double ours = blocks_.factors[i * groups + l], theirs = sums[(terms + k) * groups + l];
+    return sum - (blocks_.coupling.empty() ? ours * sums[(terms + l) * groups + l] + theirs
+                                           : blocks_.coupling[k * groups + l] * ours * theirs);
+  };
+  std::vector<double> norms(rows.count()), row_errors(rows.count());
+  rows.run(work_per_pass(), [&](int64_t chunk, int64_t begin, int64_t end) {
+    double norm = 0, row_error = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t k = group(i);
+      const double first = anchor_.centred ? entry(i, k, 0) : 0;
+      for (int64_t l = anchor_.centred; l < clusters; ++l) norm += std::abs(entry(i, k, l) - first);
+      row_error += double(graph.offsets[i + 1] - graph.offsets[i]) * graph.absolute_strengths[i];
+    }
+    norms[chunk] = norm, row_errors[chunk] = row_error;
+  });
+
+  double magnitude = block_magnitude + 2 * graph.absolute_weight + careful_sum(diagonal_).magnitude;
   for (const Outer& outer : outers_) {
-    low_rank += std::abs(outer.coefficient) * careful_sum(outer.left).magnitude *
-                careful_sum(outer.right).magnitude;
+    magnitude += std::abs(outer.coefficient) * careful_sum(outer.left).magnitude *
+                 careful_sum(outer.right).magnitude;
   }
-  for (int64_t i = 0; i < graph.n; ++i) {
-    rows_error += double(graph.offsets[i + 1] - graph.offsets[i]) * graph.absolute_strengths[i];
-  }
-  const double error =
-      rows_error + std::min(chunks.length, chunks.size) * low_rank +
-      row_chain() * (low_rank + 2 * graph.absolute_weight + careful_sum(diagonal_).magnitude);
-  return 1.01 * (norm + kRoundoff * error * (anchor_.centred ? clusters - 1 : 1));
+  const double allowance =
+      residual_allowance(graph.n, terms, careful_sum(row_errors).sum, magnitude);
+  return kMargin * (careful_sum(norms).sum + allowance * (anchor_.centred ? clusters - 1 : 1));
 }
 
 }  // namespace sbmcert

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <limits>
 
+#include "checker/allowances.hpp"
 #include "checker/operator.hpp"
 #include "core/multiply.hpp"
 #include "core/random.hpp"
@@ -84,11 +85,10 @@ class Recurrence {
 
     for (int lane = 0; lane < kLanes; ++lane) {
       const double alpha = step.alpha[lane], beta = step.beta[lane], unit = to_unit_[lane];
-      // The three terms: A x; the rest of M x; and the two stores of the new vector.
       const double error =
-          kUnitRoundoff * std::sqrt(matrix_.sparse_error() * spread[lane]) * unit +
-          1.01 * matrix_.error() +
-          (2 * kUnitRoundoff + 0x1p-49) * (std::abs(alpha) + beta + last_beta_[lane]) + 1e-18;
+          sparse_allowance(kUnitRoundoff, matrix_.sparse_error() * spread[lane]) * unit +
+          matrix_.error() +
+          step_allowance(kUnitRoundoff, std::abs(alpha) + beta + last_beta_[lane]);
       // A lane whose vector vanishes has found an invariant subspace. It carries zeros from then
       // on, and the remainder counts as error.
       const bool exhausted = beta < 1e-17;

@@ -1,8 +1,5 @@
 #include "core/counts.hpp"
 
-#include <cmath>
-#include <numeric>
-
 #include "core/simd.hpp"
 #include "core/sums.hpp"
 
@@ -102,33 +99,6 @@ Buffer<double> inside_strengths(const Graph& graph, Labels labels) {
     }
   });
   return inside;
-}
-
-std::vector<double> inside_weight_change(const Graph& graph, Labels from, Labels to) {
-  const auto together = [](Labels labels, Vertex i, Vertex j) {
-    return labels[i] == labels[j] && labels[i] != kOutlier;
-  };
-  ExactSum change;
-  for (Vertex i = 0; i < graph.n; ++i) {
-    if (from[i] == to[i]) continue;
-    graph.for_each_neighbour(i, [&](Vertex j, double weight) {
-      if (j < i && from[j] != to[j]) return;  // counted in row j
-      const int direction = together(to, i, j) - together(from, i, j);
-      if (direction != 0) change += direction * weight;
-    });
-  }
-  return change.parts;
-}
-
-double common_divisor(const Graph& graph, double scale) {
-  int64_t divisor = 0;
-  for (const double weight : graph.weights.view()) {
-    const double scaled = std::abs(weight * scale), whole = std::rint(scaled);
-    if (whole > (scale == 1 ? 0x1p62 : 0x1p40) || std::abs(scaled - whole) > 4 * kRoundoff * scaled)
-      return 0;
-    if (divisor != 1) divisor = std::gcd(divisor, static_cast<int64_t>(whole));
-  }
-  return static_cast<double>(divisor);
 }
 
 }  // namespace sbmcert

@@ -20,11 +20,4 @@ EdgeCounts count_edges(const Graph& graph, Labels labels, Label groups);
 // For each vertex, the weight that it shares with its own cluster. Needs no table.
 Buffer<double> inside_strengths(const Graph& graph, Labels labels);
 
-// Terms that add up, with no rounding, to the in-cluster weight of `to` less that of `from`.
-std::vector<double> inside_weight_change(const Graph& graph, Labels from, Labels to);
-
-// The greatest number of which every weight is a whole multiple, after multiplying the weights by
-// `scale` and rounding them; 0 if that moves one by more than its own rounding error.
-double common_divisor(const Graph& graph, double scale);
-
 }  // namespace sbmcert

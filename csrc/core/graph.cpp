@@ -1,6 +1,7 @@
 #include "core/graph.hpp"
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -27,6 +28,7 @@ RowsSummary summarize_rows(Graph& graph, int64_t begin, int64_t end) {
     const int64_t first = graph.offsets[i], last = graph.offsets[i + 1];
     double sum = last - first, absolute = sum;
     uint32_t hash = 0;
+    uint64_t weights_hash = 0;
     for (int64_t e = first; e < last; ++e) {
       const auto j = static_cast<uint32_t>(graph.neighbours[e]);
       hash += j * (j | 1);
@@ -47,12 +49,15 @@ RowsSummary summarize_rows(Graph& graph, int64_t begin, int64_t end) {
         rows.greatest = std::max(rows.greatest, magnitude);
         rows.negative |= weight < 0;
         rows.fractional |= weight != std::rint(weight);
+        // A weight of 1 adds nothing, whether it is stored or not.
+        const uint64_t bits = std::bit_cast<uint64_t>(weight) ^ std::bit_cast<uint64_t>(1.0);
+        weights_hash += (bits ^ bits >> 32) * (2 * uint64_t(graph.neighbours[e]) + 1);
       }
     }
     rows.total += graph.strengths[i] = sum;
     rows.absolute += graph.absolute_strengths[i] = absolute;
     rows.degree = std::max(rows.degree, last - first);
-    rows.checksum += mix((i << 32) + hash);
+    rows.checksum += mix((i << 32) + hash + mix(weights_hash));
   }
   return rows;
 }
@@ -145,7 +150,6 @@ void Graph::summarize() {
   }
   total_weight = all.total.value() / 2;
   absolute_weight = all.absolute.value() / 2;
-  positive_weight = (total_weight + absolute_weight) / 2;
   least_weight = all.greatest > 0 ? all.least : 1;
   greatest_weight = all.greatest > 0 ? all.greatest : 1;
   has_negative = all.negative;

@@ -26,10 +26,10 @@ struct Graph {
   Buffer<double> weights;     // empty when every weight is 1
 
   // Set by summarize().
-  Buffer<double> strengths;                                           // row sums
-  Buffer<double> absolute_strengths;                                  // row sums of magnitudes
-  double total_weight = 0, absolute_weight = 0, positive_weight = 0;  // each edge once
-  double least_weight = 1, greatest_weight = 1;                       // by magnitude
+  Buffer<double> strengths;                      // row sums
+  Buffer<double> absolute_strengths;             // row sums of magnitudes
+  double total_weight = 0, absolute_weight = 0;  // each edge once
+  double least_weight = 1, greatest_weight = 1;  // by magnitude
   bool has_negative = false, is_integral = true;
   int64_t max_degree = 0;
   uint64_t checksum = 0;       // not cryptographic; gives each graph its own random starts

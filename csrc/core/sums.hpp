@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <span>
-#include <vector>
 
 namespace sbmcert {
 
@@ -26,21 +25,6 @@ class CompensatedSum {
 
  private:
   double sum_ = 0, lost_ = 0;
-};
-
-// Shewchuk's expansion: `parts` add up to the true sum with no rounding at all.
-struct ExactSum {
-  std::vector<double> parts;
-
-  void operator+=(double term) {
-    size_t kept = 0;
-    for (const double part : parts) {
-      const double lost = add_exactly(term, part);
-      if (lost != 0) parts[kept++] = lost;
-    }
-    parts.resize(kept);
-    parts.push_back(term);
-  }
 };
 
 struct Total {

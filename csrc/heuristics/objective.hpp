@@ -36,7 +36,6 @@ struct Objective {
 
   // If given, each cluster's mass is counted from its target.
   std::span<const double> targets = {};
-  double inlier_penalty = 0;  // read by the exhaustive search alone
 
   double mass(Vertex i) const { return masses.empty() ? 1.0 : masses[i]; }
   double linear(Vertex i) const { return linears.empty() ? common_linear : linears[i]; }

@@ -4,16 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmcert.core.arrays import Floats, Indices
-from sbmcert.models import Model
+from sbmcert.core.exact import Grid
 
-# csrc/support
+# csrc/core
 
 def set_thread_limit(threads: int, /) -> int: ...
 def set_core_quota(cores: int) -> None: ...
 def thread_count() -> int: ...
 def careful_sum(terms: Floats) -> tuple[float, float]: ...
-
-# csrc/graph
 
 class Graph:
     n: int
@@ -26,21 +24,23 @@ class Graph:
     absolute_strengths: Floats
     total_weight: float
     absolute_weight: float
-    positive_weight: float
     least_weight: float
     greatest_weight: float
     has_negative: bool
     is_integral: bool
     max_degree: int
+    checksum: int
 
 def graph_from_rows(
     offsets: NDArray[np.integer], columns: NDArray[np.integer], values: NDArray[np.generic] | None
 ) -> Graph | None: ...
 def count_edges(graph: Graph, labels: Indices, groups: int) -> tuple[Floats, Floats]: ...
 def inside_strengths(graph: Graph, labels: Indices) -> Floats: ...
-def inside_weight_change(graph: Graph, before: Indices, after: Indices) -> list[float]: ...
 def multiply(graph: Graph, block: NDArray[np.float32]) -> NDArray[np.float32]: ...
-def common_divisor(graph: Graph, scale: float, /) -> float: ...
+def as_decimals(values: Floats) -> tuple[int, int, bool] | None: ...
+def common_divisor(values: Floats, scale: float, slack: float) -> int: ...
+def exact_sums(values: Floats, group: Indices, groups: int, grid: Grid) -> NDArray[np.int64]: ...
+def exact_weights(graph: Graph, labels: Indices, grid: Grid) -> NDArray[np.int64]: ...
 
 # csrc/io
 
@@ -106,19 +106,33 @@ class Operator:
     ) -> tuple[float, float, int]: ...
     def low_vectors(self, seed: int, steps: int, /) -> Floats: ...
 
+def enumerate(
+    high: NDArray[np.int64],
+    low: NDArray[np.int64],
+    *,
+    clusters: int,
+    capacities: list[int],
+    weights: NDArray[np.int64],
+    bits: int,
+    window: int,
+    most_kept: int,
+    tail: int,
+    chunks: int,
+    seconds: float,
+) -> tuple[list[Indices], int, int] | None: ...
 def diagonal_with(diagonal: Floats, outers: list[tuple[float, Floats, Floats]]) -> Floats: ...
 def jacobi_scale(diagonal: Floats, strengths: Floats, typical: float) -> Floats: ...
 def summarize_blocks(
     factors: Floats, coupling: Floats | None, labels: Indices, groups: int
 ) -> tuple[float, float, float]: ...
 
-# csrc/certificates
+# csrc/bounds: closed forms
 
 def own_and_rival(
     counts: Floats, labels: Indices, sign: float, mass: Floats, price: Floats
 ) -> tuple[Floats, Floats]: ...
 def pulls_by_rows(
-    graph: Graph, labels: Indices, sign: float, mass: Floats, price: Floats
+    graph: Graph, labels: Indices, clusters: int, sign: float, penalties: list[tuple[float, Floats]]
 ) -> tuple[Floats, Floats]: ...
 def balance_multipliers(row_sums: Floats, count: Floats) -> Floats: ...
 def block_factors(
@@ -133,7 +147,7 @@ def block_factors(
     outside: float,
 ) -> tuple[Floats, Floats]: ...
 
-# csrc/ml
+# csrc/heuristics
 
 class Objective:
     def __init__(
@@ -159,9 +173,6 @@ def local_search(
     rough: bool = False,
     hasty: bool = False,
 ) -> Indices: ...
-def enumerate(
-    model: Model, bits: int, scale: float, doubt: float, tail: int, chunks: int, seconds: float
-) -> tuple[Indices, Indices, int, int, float] | None: ...
 def align_labels(labels: Indices, reference: Indices) -> Indices: ...
 def random_panel(n: int, seed: int, stream: int) -> NDArray[np.float32]: ...
 def add_walks(
@@ -175,7 +186,7 @@ def combine_panels(
     panels: list[NDArray[np.float32]], weights: NDArray[np.float32]
 ) -> NDArray[np.float32]: ...
 
-# csrc/sdp
+# csrc/bounds: the SDP
 
 class Outcome:
     diagonal: Floats
@@ -191,13 +202,14 @@ class Outcome:
 
 def minimize(
     graph: Graph,
+    *,
     sign: float,
-    penalty: float,
+    penalties: list[tuple[float, Floats]],
     loops: Floats,
-    mass: Floats,
     count: Floats,
     has_outliers: bool,
     size: float | None,
+    size_is_limit: bool,
     trace: float | None,
     v: Floats,
     curvature: Floats,
@@ -228,7 +240,7 @@ def violated_triangles(
 def repair_weak_vertices(
     graph: Graph, sign: float, sides: Floats, d: Floats, caution: float
 ) -> tuple[tuple[Indices, Indices, Floats], Indices, Floats]: ...
-def component_leaders(graph: Graph, /) -> Indices: ...
+def component_leaders(graph: Graph, sign: int, /) -> Indices: ...
 def low_entries(
     v: Floats, ceiling: float, floor: float, most: int, seed: int
 ) -> tuple[Indices, Indices, Floats]: ...

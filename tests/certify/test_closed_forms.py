@@ -7,6 +7,11 @@ import numpy as np
 import pytest
 
 import sbmcert
+from sbmcert.bounds.closed_forms.attempt import Attempt
+from sbmcert.bounds.closed_forms.choice import closed_forms
+from sbmcert.checker.bound import Goal
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.slack import Slack
 from sbmcert.models import build_model
 from sbmcert.search.ladder import certificate_holds
 
@@ -86,15 +91,12 @@ def test_lemma_10(model, sizes):
     ],
 )
 def test_a_tuned_certificate_has_its_null_vectors_its_signs_and_its_spectrum(model, options):
-    from sbmcert.bounds.closed_forms.attempt import Attempt
-    from sbmcert.checker.bounds import Checker
-    from sbmcert.checker.slack import Slack
-
     drawn, _, codes = planted(model, n=240, a=24, **options)
-    problem = build_model(drawn.graph, {"model": model}, drawn.partition)
-    dual = next(problem.tuned_duals(drawn.partition))
-    slack = Slack(problem.relaxation, dual)
-    attempt = Attempt.of("dual", slack, Checker(0, deterministic=False), -math.inf)
+    problem = build_model(drawn.graph, {"model": model}, drawn.partition).problem
+    relaxation = Relaxation.of(problem)
+    dual = next(closed_forms(relaxation, drawn.partition, "dual", None))
+    slack = Slack(relaxation, dual)
+    attempt = Attempt.of("dual", slack, Goal())
     s, b, null = attempt.dense_s(), attempt.dense_b(), dense.indicators(codes)
     if dual.centred:
         null = null[:, 1:] - null[:, :1]

@@ -6,6 +6,7 @@ import itertools
 import os
 import signal
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,7 +17,6 @@ import pytest
 
 import sbmcert
 from sbmcert.core import runtime
-from sbmcert.search.effort import Effort
 
 
 def test_the_answer_is_the_same_for_any_number_of_threads():
@@ -184,9 +184,9 @@ def test_the_time_may_run_out_at_any_point_of_the_search(monkeypatch):
     best = sbmcert.recover(matrix, **options)
     assert best.nodes > 1
     verdicts = set()
-    for readings in range(1, 400, 7):
+    for readings in range(1, 700, 11):
         clock = itertools.chain(itertools.repeat(0.0, readings), itertools.repeat(1e3))
-        monkeypatch.setattr(Effort, "elapsed", property(lambda _, clock=clock: next(clock)))
+        monkeypatch.setattr(time, "monotonic", clock.__next__)
         result = sbmcert.certify(matrix, best.labels, **options)
         assert result.upper_bound >= best.objective
         verdicts.add(result.verdict)

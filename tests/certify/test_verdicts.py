@@ -7,7 +7,11 @@ from brute_force import WEIGHTS, objective, random_problem, scores
 
 import sbmcert
 from sbmcert.core.options import MODEL_NAMES
+from sbmcert.core.partition import Partition
+from sbmcert.search import node
+from sbmcert.search.incumbent import Incumbent
 
+ELSEWHERE = sbmcert.as_graph(np.zeros((1, 1)))
 EFFORTS = [
     {"effort": "paper"},
     {"effort": "dual", "deterministic": True},
@@ -20,16 +24,12 @@ EFFORTS = [
 def check(matrix, options, labels, exact, effort):
     result = sbmcert.certify(matrix, list(labels), **options, **effort)
     best, own = max(exact.values()), exact[labels]
-    weights = np.abs(matrix[matrix != 0]) if matrix.any() else np.ones(1)
-    unit = result.problem.unit
-    rounding, tolerance = 1e-14 * weights.sum() * unit, 1e-6 * weights.min() * unit
-    assert result.objective == pytest.approx(float(own), abs=rounding)
-    assert result.upper_bound >= best - rounding
+    assert result.objective == pytest.approx(float(own), rel=1e-15, abs=0)
+    assert result.upper_bound >= float(best)
     if result.verdict == "optimal":
-        assert best - own <= tolerance
+        assert best - own <= result.tolerance
     if result.verdict == "suboptimal":
-        assert objective(matrix, result.best_labels, **options) > own
-        assert result.best_objective <= best + rounding
+        assert own < objective(matrix, result.best_labels, **options) <= best
     if result.unique is not None:
         assert result.unique == (sum(score == own for score in exact.values()) == 1)
     if effort.get("deterministic"):
@@ -108,35 +108,14 @@ def test_branch_and_bound_agrees_with_enumeration_on_larger_graphs(model):
 
 @pytest.mark.parametrize("model", MODEL_NAMES)
 def test_the_tree_alone_finds_the_optimum_when_the_heuristics_find_nothing(model, monkeypatch):
-    from sbmcert.search import node as tighten
-    from sbmcert.search.incumbent import Standing
-
-    monkeypatch.setattr(Standing, "search", lambda *_, **__: False)
-    monkeypatch.setattr(tighten.Tightening, "_round", lambda _: None)
+    monkeypatch.setattr(Incumbent, "search", lambda *_, **__: False)
+    monkeypatch.setattr(node, "round_vectors", lambda *_: Partition(ELSEWHERE, np.int32([0])))
     for seed in range(3):
         matrix, options = random_problem(np.random.default_rng(seed), model, 6, "integer")
         exact = scores(matrix, **options)
         below = [labels for labels in exact if exact[labels] < max(exact.values())]
         result = check(matrix, options, max(below, key=exact.get), exact, {"exhaustive": False})
         assert result.verdict == "suboptimal"
-
-
-@pytest.mark.parametrize("weights", ["unit", "integer", "decimal"])
-@pytest.mark.parametrize("model", MODEL_NAMES)
-def test_no_two_values_are_closer_than_the_model_says(model, weights):
-    for seed in range(12):
-        rng = np.random.default_rng(seed)
-        matrix, options = random_problem(rng, model, 5, weights)
-        for name in options.keys() & {"penalty", "inlier_penalty"}:
-            options[name] = float(rng.choice([-1, 0, 0.25, 1, 2, rng.random()]))
-        exact = scores(matrix, **options)
-        labels = list(exact)[rng.integers(len(exact))]
-        result = sbmcert.certify(matrix, list(labels), effort="paper", **options)
-        problem = result.problem
-        gains = np.array([float(score - exact[labels]) for score in exact.values()]) / problem.unit
-        assert np.all(gains[gains > 1e-12] >= problem.least_gain(result.partition) - 1e-12)
-        if problem.step:
-            assert gains / problem.step == pytest.approx(np.rint(gains / problem.step), abs=1e-5)
 
 
 @pytest.mark.parametrize("base", [1e7, 1e13, 4e15])

@@ -39,10 +39,10 @@ def test_the_best_step_agrees_with_trying_every_step(name):
         model = build_model(drawn.graph, {"model": name, **options}, drawn.partition)
         matrix, labels = drawn.graph.to_scipy().toarray(), list(drawn.labels)
         groups = set(labels) | ({OUT} if name.startswith("general") else set())
-        steps = neighbours(labels, model.sizes is not None, groups)
+        steps = neighbours(labels, model.problem.sizes is not None, groups)
         best = max(objective(matrix, step, name, **options) for step in steps)
         expected = np.sign(best - objective(matrix, labels, name, **options))
-        assert best_step(model, drawn.partition) == expected
+        assert best_step(model.problem, drawn.partition) == expected
         seen.add(expected)
     assert seen == {-1, 0, 1}
 
@@ -58,7 +58,10 @@ def test_f1_and_f2_follow_their_definitions_and_together_give_a_swap():
         events = (any(lead[signs > 0] <= -shift - 2), any(lead[signs < 0] <= shift - 2))
         assert converse_events(drawn) == events
         if all(events):
-            assert best_step(build_model(drawn.graph, {}, drawn.partition), drawn.partition) == 1
+            assert (
+                best_step(build_model(drawn.graph, {}, drawn.partition).problem, drawn.partition)
+                == 1
+            )
         seen.add(events)
     assert len(seen) == 4
 
@@ -82,7 +85,7 @@ def test_the_finite_prediction_matches_simulation(name, options):
         drawn = sbmcert.sample(name, n=n, seed=seed, **options)
         densities = {} if name == "censored" else {"p": drawn.p, "q": drawn.q}
         model = build_model(drawn.graph, {"model": name, **densities}, drawn.partition)
-        stable += best_step(model, drawn.partition) < 0
+        stable += best_step(model.problem, drawn.partition) < 0
     prediction = sbmcert.theory.threshold(name, n=n, **options).prediction
     assert 0.1 < prediction < 0.9
     assert stable / trials == pytest.approx(prediction, abs=0.08)

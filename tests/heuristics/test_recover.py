@@ -85,7 +85,7 @@ def test_small_graphs_get_the_optimum(name):
 )
 def test_the_spectrum_alone_nearly_finds_the_clusters(options, clusters):
     drawn = sbmcert.sample("multisection", n=4000, a=20, b=1, clusters=clusters)
-    guess = spectral_guess(build_model(drawn.graph, options), 0, np.inf)
+    guess = spectral_guess(build_model(drawn.graph, options).problem, 0, np.inf)
     overlaps = np.bincount(guess.codes * clusters + drawn.partition.codes, minlength=clusters**2)
     assert guess.clear
     assert np.sort(overlaps)[-clusters:].min() > 980
@@ -93,7 +93,7 @@ def test_the_spectrum_alone_nearly_finds_the_clusters(options, clusters):
 
 def test_the_spectrum_counts_no_clusters_in_a_graph_without_any():
     graph = sbmcert.sample(n=3000, a=3, b=2.99).graph
-    assert spectral_guess(build_model(graph, {"model": "modularity"}), 0, np.inf) is None
+    assert spectral_guess(build_model(graph, {"model": "modularity"}).problem, 0, np.inf) is None
 
 
 def test_the_estimated_penalty_is_the_one_that_certify_takes():
@@ -139,7 +139,7 @@ def test_a_partition_adopted_on_the_way_is_numbered_canonically(monkeypatch):
     graph = sbmcert.as_graph(nx.to_numpy_array(nx.caveman_graph(2, 6)))
     poor = Partition(graph, np.array([0, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 1], np.int32))
     start = build_model(graph, {"sizes": [6, 6]}), poor
-    monkeypatch.setattr("sbmcert.recovery.find_partition", lambda *_, **__: start)
+    monkeypatch.setattr("sbmcert.api.call.find_partition", lambda *_, **__: start)
     result = sbmcert.recover(graph)
     assert (result.verdict, result.labels.tolist()) == ("optimal", [0] * 6 + [1] * 6)
 
@@ -189,4 +189,4 @@ def test_a_mesh_is_cut_along_nearly_straight_lines():
     # Quartering a 60 by 60 grid cuts 120 edges at best.
     found = sbmcert.ml.local_swap(nx.grid_2d_graph(60, 60), model="multisection", clusters=4)
     assert found.partition.sizes == (900,) * 4
-    assert found.problem.graph.m - found.objective <= 132
+    assert found.partition.graph.m - found.objective <= 132

@@ -8,13 +8,13 @@ from sbmcert import as_graph
 from sbmcert.core.options import MODEL_NAMES
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import ThreadLimit
-from sbmcert.heuristics.local_search import aligned, improve, repair
+from sbmcert.heuristics.local_search import aligned, improve, local_optimum
 from sbmcert.models import build_model
 
 
 def problem(seed, name, n, weights="unit"):
     matrix, options = random_problem(np.random.default_rng(seed), name, n, weights)
-    return matrix, options, build_model(as_graph(matrix), options)
+    return matrix, options, build_model(as_graph(matrix), options).problem
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
@@ -22,7 +22,7 @@ def problem(seed, name, n, weights="unit"):
 def test_restarts_reach_the_optimum_of_small_graphs(name, weights):
     for seed in range(3):
         matrix, options, model = problem(seed, name, 6, weights)
-        found = repair(model, np.zeros(6, np.int32), seed=seed, restarts=20)
+        found = local_optimum(model, np.zeros(6, np.int32), seed=seed, restarts=20)
         assert model.admits(found)
         best = max(scores(matrix, **options).values())
         labels = found.label_array().tolist()
@@ -36,7 +36,7 @@ def test_any_labelling_is_repaired_and_never_made_worse(name):
         n = int(rng.integers(4, 50))
         model = problem(seed, name, n, weights)[2]
         codes = rng.integers(-2, rng.choice([1, 3, n, 2**31 - 1]), n).astype(np.int32)
-        start = repair(model, codes, seed=seed)
+        start = local_optimum(model, codes, seed=seed)
         assert model.admits(start)
         found = improve(model, start, seed=seed, restarts=seed % 3)
         assert model.admits(found)
@@ -49,8 +49,8 @@ def test_any_labelling_is_repaired_and_never_made_worse(name):
 def test_no_move_or_swap_improves_a_two_cluster_answer(name, weights):
     for seed in range(4):
         matrix, options = random_problem(np.random.default_rng(seed), name, 23, weights)
-        model = build_model(as_graph(matrix), options | {"clusters": 2})
-        found = repair(model, np.arange(23, dtype=np.int32) % 2)
+        model = build_model(as_graph(matrix), options | {"clusters": 2}).problem
+        found = local_optimum(model, np.arange(23, dtype=np.int32) % 2)
         for pair in itertools.combinations_with_replacement(range(23), 2):
             if pair[0] != pair[1] and found.codes[pair[0]] == found.codes[pair[1]]:
                 continue
@@ -63,14 +63,14 @@ def test_no_move_or_swap_improves_a_two_cluster_answer(name, weights):
 def test_a_tie_is_returned_and_a_unique_optimum_is_kept():
     ring = np.roll(np.eye(12), 1, axis=1)
     halves = np.repeat([0, 1], 6).astype(np.int32)
-    model = build_model(as_graph(ring + ring.T), {"model": "bisection"})
+    model = build_model(as_graph(ring + ring.T), {"model": "bisection"}).problem
     given = Partition(model.graph, halves)
     tie = improve(model, given)
     assert model.gain(given, tie) == 0
     assert not tie.same_as(given)
 
     cliques = (halves[:, None] == halves) - np.eye(12)
-    model = build_model(as_graph(cliques), {"model": "bisection"})
+    model = build_model(as_graph(cliques), {"model": "bisection"}).problem
     given = Partition(model.graph, halves)
     assert improve(model, given, restarts=8) is given
 
@@ -78,7 +78,7 @@ def test_a_tie_is_returned_and_a_unique_optimum_is_kept():
 def test_a_three_way_exchange_among_hundreds_of_clusters_is_undone():
     planted = np.repeat(np.arange(300, dtype=np.int32), 5)
     graph = as_graph((planted[:, None] == planted) - np.eye(1500))
-    model = build_model(graph, {"model": "multisection", "clusters": 300})
+    model = build_model(graph, {"model": "multisection", "clusters": 300}).problem
     codes = planted.copy()
     codes[[0, 700, 1499]] = codes[[700, 1499, 0]]
     found = improve(model, Partition(graph, codes))
@@ -91,7 +91,7 @@ def test_the_thread_count_does_not_change_the_answer(name):
     answers = []
     for threads in (1, 3):
         with ThreadLimit(threads):
-            answers.append(repair(model, np.zeros(150, np.int32), seed=5, restarts=6).codes)
+            answers.append(local_optimum(model, np.zeros(150, np.int32), seed=5, restarts=6).codes)
     assert np.array_equal(*answers)
 
 

@@ -100,7 +100,7 @@ EDITS = {
     "no multipliers": scaled("multipliers", 0.0),
     "negative multiplier": first_entry("multipliers", -1e-9),
     "NaN": first_entry("diagonal", np.nan),
-    "cut for two sides": first_entry("kinds", 1),
+    "cut of no known kind": first_entry("kinds", 7),
     "cut without its decision": first_entry("kinds", 4),
     "cut off the graph": first_entry("vertices", 99),
     "short diagonal": lambda e: e.arrays.update({e.leaf + "diagonal": np.ones(2)}),
@@ -120,7 +120,7 @@ EDITS = {
     "absurd scale": lambda e: e.arrays.update(
         {e.leaf + "scale": np.full(len(e.arrays[e.leaf + "diagonal"]), 1e-200)}
     ),
-    "later version": lambda e: e.header.update(version=2),
+    "later version": lambda e: e.header.update(version=3),
     "pickled part": lambda e: e.arrays.update(labels=np.array([{}], dtype=object)),
 }
 
@@ -167,11 +167,40 @@ def test_a_truncated_file_is_rejected(kept, tmp_path):
         sbmcert.verify(FORMAT_1 / "graph.txt", tmp_path / "c")
 
 
-def test_vertices_that_only_the_labels_named_are_added_back_and_reported(tmp_path):
-    labels = {"a": 0, "b": 0, "alone": 1}
-    (graph := tmp_path / "graph").write_text("a b\n")
-    (tmp_path / "labels").write_text("a 0\nb 0\nalone 1\n")
-    sbmcert.certify(graph, tmp_path / "labels", save_certificate=tmp_path / "c")
-    again = sbmcert.verify(graph, tmp_path / "c")
-    assert again.labels == labels
-    assert "adds 1 isolated" in str(again)
+TRIANGLES = "0 1\n1 2\n0 2\n2 3\n3 4\n4 5\n3 5\n"
+
+
+@pytest.fixture
+def padded(tmp_path):
+    """Two joined triangles, and labels that add six vertices with no edges."""
+    (tmp_path / "graph").write_text(TRIANGLES)
+    (tmp_path / "labels").write_text("".join(f"{i} {i // 6}\n" for i in range(12)))
+    (tmp_path / "own labels").write_text("".join(f"{i} 0\n" for i in range(6)))
+    return tmp_path
+
+
+def test_a_certificate_cannot_add_vertices_that_change_its_claim(padded):
+    graph, options = padded / "graph", {"model": "penalized", "penalty": 0.5}
+    assert sbmcert.certify(graph, padded / "own labels", **options).verdict == "suboptimal"
+    saved = sbmcert.certify(graph, padded / "labels", save_certificate=padded / "c", **options)
+    assert saved.verdict == "optimal"
+    for labels in (None, padded / "own labels"):
+        with pytest.raises(sbmcert.CertificateError, match="depends on 6 isolated vertices"):
+            sbmcert.verify(graph, padded / "c", labels)
+    assert sbmcert.verify(graph, padded / "c", padded / "labels").labels == saved.labels
+
+
+@pytest.mark.parametrize("model", ["modularity", "maxcut"])
+def test_vertices_that_change_nothing_are_added_back_and_reported(padded, model):
+    graph = padded / "graph"
+    saved = sbmcert.certify(graph, padded / "labels", model=model, save_certificate=padded / "c")
+    again = sbmcert.verify(graph, padded / "c")
+    assert (again.n, again.upper_bound) == (12, saved.upper_bound)
+    assert "adds 6 isolated" in str(again)
+
+
+def test_labels_must_be_the_partition_that_the_proof_is_about(padded):
+    sbmcert.certify(padded / "graph", list("aaabbb"), save_certificate=padded / "c")
+    assert sbmcert.verify(padded / "graph", padded / "c", list("yyyxxx")).verdict == "optimal"
+    with pytest.raises(sbmcert.CertificateError, match="another partition"):
+        sbmcert.verify(padded / "graph", padded / "c", list("aababb"))

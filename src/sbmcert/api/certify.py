@@ -1,24 +1,14 @@
 """`certify`: judge a given partition."""
 
+from functools import partial
 from typing import Any, Unpack
 
-from sbmcert.core.options import EffortOptions, ModelOptions, reject_unknown
-from sbmcert.core.runtime import ThreadLimit
-from sbmcert.io import ReadOptions, as_partition
-from sbmcert.io.files import PathName, check_outputs
-from sbmcert.models import build_model
+from sbmcert.api.call import Call, Options
+from sbmcert.core.errors import InputError
+from sbmcert.io import write_labels
+from sbmcert.io.files import PathName, deliver
 from sbmcert.results.result import Result
-from sbmcert.search.effort import Effort
 from sbmcert.search.ladder import climb
-
-
-class Options(ReadOptions, ModelOptions, EffortOptions, total=False):
-    """Every option of reading, of the model and of effort."""
-
-
-def only(options: Options, kind: Any) -> Any:
-    """The options that belong to one of the TypedDicts."""
-    return {name: value for name, value in options.items() if name in kind.__optional_keys__}
 
 
 def certify(
@@ -38,17 +28,16 @@ def certify(
         save_certificate: where to write the proof, for `verify`.
         **options: those of the command line, such as `model`, `effort` and `time_limit`.
     """
-    reject_unknown("certify", options, Options.__optional_keys__)
-    inputs = [graph, labels]
-    check_outputs([save_better, save_certificate], inputs)
-    with ThreadLimit(options.get("threads")):
-        partition = as_partition(graph, labels, **only(options, ReadOptions))
-        model = build_model(partition.graph, options, partition)
-        result = climb(model, partition, Effort(**only(options, EffortOptions)))
-    if save_better is not None and result.verdict == "suboptimal":
-        from sbmcert.io import write_labels
-
-        write_labels(save_better, result.best, inputs)
-    if save_certificate is not None:
-        result.save_certificate(save_certificate, inputs)
-    return result
+    if labels is None:
+        raise InputError("certify needs labels; recover finds a partition")
+    with Call("certify", options, graph, labels, [save_better, save_certificate]) as call:
+        model, given = call.start()
+        result = Result.of(model, climb(model.problem, given, call.effort, model=model))
+    if save_better is None and save_certificate is None:
+        return result
+    better = save_better if result.verdict == "suboptimal" else None
+    writes = [
+        (better, partial(write_labels, partition=result.best, inputs=call.inputs)),
+        (save_certificate, partial(result.save_certificate, inputs=call.inputs)),
+    ]
+    return deliver(result, writes)

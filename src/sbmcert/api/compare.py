@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from html import escape
 from typing import Any, Unpack
 
 from sbmcert.api.baselines import count_in_words
-from sbmcert.api.certify import Options, only
-from sbmcert.checker.exhaustive import estimated_seconds, search_all
+from sbmcert.api.call import Call, Options
+from sbmcert.api.sdp import solve_model
+from sbmcert.checker.enumeration import enumerate_all
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.workload import Workload
 from sbmcert.core.errors import TooLargeError
-from sbmcert.core.options import EffortOptions, reject_unknown
 from sbmcert.core.partition import Partition
-from sbmcert.core.runtime import ThreadLimit
+from sbmcert.core.problem import Problem
 from sbmcert.heuristics.local_search import aligned, improve
-from sbmcert.heuristics.start import find_partition, restarts_within
-from sbmcert.io import ReadOptions, read_inputs
-from sbmcert.models import Model, build_model
+from sbmcert.heuristics.start import restarts_within
+from sbmcert.models import Model
 from sbmcert.results.report import number
+from sbmcert.results.result import Result
 from sbmcert.search.effort import Effort
 from sbmcert.search.ladder import climb
 
@@ -52,8 +54,12 @@ class Row:
 class Comparison:
     """`print(comparison)` gives the table."""
 
-    problem: Model
+    formulation: Model
     rows: list[Row]
+
+    @property
+    def problem(self) -> Problem:
+        return self.formulation.problem
 
     @cached_property
     def best(self) -> Partition:
@@ -69,24 +75,23 @@ class Comparison:
 
     def _clash(self, row: Row, other: Row) -> Iterator[str]:
         """What `other` found against what `row` claims."""
-        model = self.problem
-        margin = _SOLVER_ERROR * model.unit * model.magnitude
+        problem = self.problem
+        margin = _SOLVER_ERROR * problem.unit * problem.magnitude
         sdp_value = other.sdp_value if other.converged else None
         if other.partition is not None:
-            found = model.objective(other.partition)
-            slop = model.unit * (8 * model.rounding + model.tolerance)
-            if row.upper_bound is not None and found > row.upper_bound + slop:
+            found = problem.objective(other.partition)
+            if row.upper_bound is not None and found > row.upper_bound:
                 yield f"{other.method} reaches {number(found)}, above the bound of {row.method}"
             is_rival = row.partition is not None and not row.partition.same_as(other.partition)
             if (
                 row.unique
                 and row.partition
                 and is_rival
-                and model.gain(row.partition, other.partition) >= 0
+                and problem.gain(row.partition, other.partition) >= 0
             ):
                 yield f"{other.method} has a rival to the unique optimum of {row.method}"
         if sdp_value is not None and row.partition is not None:
-            excess = sdp_value - model.objective(row.partition)
+            excess = sdp_value - problem.objective(row.partition)
             if excess < -margin and row.partition is self.best:
                 yield f"the value of {other.method} is below the partition of {row.method}"
             if excess > margin and row.tight:
@@ -101,17 +106,17 @@ class Comparison:
         loss = float(self.problem.gain(row.partition, self.best))
         moved = int((aligned(row.partition, self.best).codes != self.best.codes).sum())
         standing = (
-            "ties" if loss <= self.problem.tolerance else f"{loss * self.problem.unit:.6g} less"
+            "ties" if loss <= self.problem.negligible else f"{loss * self.problem.unit:.6g} less"
         )
         return f"{standing}, {moved:,} moved"
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        model = self.problem
+        problem = self.problem
         rows = [
             {
                 "method": row.method,
-                "objective": None if row.partition is None else model.objective(row.partition),
+                "objective": None if row.partition is None else problem.objective(row.partition),
                 "sdp_value": row.sdp_value,
                 "upper_bound": row.upper_bound,
                 "seconds": row.seconds,
@@ -121,15 +126,15 @@ class Comparison:
             for row in self.rows
         ]
         return {
-            "model": model.name,
-            "n": model.graph.n,
-            "m": model.graph.m,
-            "penalty": model.facts(self.best).get("penalty"),
-            "best_objective": model.objective(self.best),
+            "model": self.formulation.name,
+            "n": problem.graph.n,
+            "m": problem.graph.m,
+            "penalty": self.formulation.settings.get("penalty"),
+            "best_objective": problem.objective(self.best),
             "upper_bound": min(row.upper_bound for row in self.rows if row.upper_bound is not None),
             "rows": rows,
             "contradictions": self.contradictions,
-            "notes": list(model.graph.notes),
+            "notes": list(problem.graph.notes),
         }
 
     def __str__(self) -> str:
@@ -145,7 +150,7 @@ class Comparison:
             "  ".join(map("{:{}{}}".format, cells, "<>>>><<", widths)).rstrip() for cells in table
         ]
         lines += ["", f"{data['n']:,} vertices, {data['m']:,} edges; model {data['model']}."]
-        lines += [f"Optimal means that {self.problem.claim}.", *data["notes"]]
+        lines += [f"Optimal means that {self.formulation.claim}.", *data["notes"]]
         lines += [f"CONTRADICTION: {text}." for text in self.contradictions] or [
             "No contradiction."
         ]
@@ -170,25 +175,19 @@ def compare(
         solver: the SDP solver. By default "lowrank", and on small graphs "scs" as well.
         **options: those of the command line. `time_limit` is shared among the methods.
     """
-    reject_unknown("compare", options, Options.__optional_keys__ - {"effort"})
-    with ThreadLimit(options.get("threads")):
-        graph, given = read_inputs(graph, labels, only(options, ReadOptions))
-        effort = Effort(**only(options, EffortOptions))
-        rows = []
-        if given is None:
-            model, found = find_partition(
-                graph, options, seed=effort.seed, seconds=effort.remaining / 4
-            )
-        else:
-            model = build_model(graph, options, given)
+    known = Options.__optional_keys__ - {"effort"}
+    with Call("compare", options, graph, labels, known=known) as call:
+        (model, found), given, effort, rows = call.start(1 / 4), call.given, call.effort, []
+        problem = model.problem
+        if given is not None:
             rows.append(Row("given labels", partition=given))
-            restarts, seconds = restarts_within(model, 0.2), effort.remaining / 4
-            found = improve(model, given, seed=effort.seed, seconds=seconds, restarts=restarts)
+            restarts, seconds = restarts_within(problem, 0.2), effort.remaining / 4
+            found = improve(problem, given, seed=effort.seed, seconds=seconds, restarts=restarts)
         rows.append(Row("local swap", effort.elapsed, found))
-        rows.append(_timed(partial(_enumerate, model), effort, 1 / 3))
+        rows.append(_timed(partial(_enumerate, problem), effort, 1 / 3))
         solvers = [solver] if solver else ["lowrank", "scs"]
         for name in solvers:
-            if solver is None and name == "scs" and graph.n > _MOST_VERTICES_FOR_SCS:
+            if solver is None and name == "scs" and problem.graph.n > _MOST_VERTICES_FOR_SCS:
                 rows.append(Row("SDP, scs", note="skipped: slow at this size; see --solver"))
             else:
                 rows.append(_timed(partial(_solve, model, name), effort, 1 / 2))
@@ -201,29 +200,28 @@ def compare(
 def _timed(method: Callable[[Effort], Row], effort: Effort, share: float) -> Row:
     """Run a method on a share of the time left, but on enough for a closed form."""
     start = time.perf_counter()
-    row = method(replace(effort, time_limit=max(share * effort.remaining, effort.time_limit / 10)))
+    row = method(effort.within(max(share * effort.remaining, effort.time_limit / 10)))
     row.seconds = time.perf_counter() - start
     return row
 
 
-def _enumerate(model: Model, effort: Effort) -> Row:
-    feasible = effort.exhaustive and estimated_seconds(model) < effort.remaining
-    found = search_all(model, effort.remaining) if feasible else None
+def _enumerate(problem: Problem, effort: Effort) -> Row:
+    work = Workload(problem)
+    feasible = effort.exhaustive and work.seconds < effort.remaining
+    found = enumerate_all(Relaxation.of(problem), effort.remaining) if feasible else None
     if found is None:
         reason = "out of time" if feasible else "skipped"
-        return Row("exhaustive", note=f"{reason}: {count_in_words(model)} candidates")
+        return Row("exhaustive", note=f"{reason}: {count_in_words(work)} candidates")
     return Row(
         "exhaustive",
-        partition=found.best,
-        upper_bound=model.objective(found.best) + model.unit * found.gap,
+        partition=found.bound.anchor,
+        upper_bound=float(problem.unit * found.bound.value),
         unique=found.ties == 1,
         note=f"{found.ties:,} optimal of {found.visited:,}",
     )
 
 
 def _solve(model: Model, solver: str, effort: Effort) -> Row:
-    from sbmcert.api.sdp import solve_model
-
     method = f"SDP, {solver}"
     try:
         solution = solve_model(model, effort, solver=solver)
@@ -240,7 +238,8 @@ def _solve(model: Model, solver: str, effort: Effort) -> Row:
 
 
 def _certify(model: Model, partition: Partition, rung: str, effort: Effort) -> Row:
-    result = climb(model, partition, replace(effort, effort=rung))
+    effort.rung = rung
+    result = Result.of(model, climb(model.problem, partition, effort, model=model))
     attempt = result.certificate
     tight = bool(result.unique and attempt is not None and attempt.broken is None)
     if tight:

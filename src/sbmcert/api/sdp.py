@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from sbmcert.api.certify import Options, only
+from sbmcert.api.call import Call, Options
 from sbmcert.bounds.sdp.plain import solve_low_rank
 from sbmcert.bounds.sdp.rounding import round_vectors
-from sbmcert.checker.bounds import FAILURE_PROBABILITY
-from sbmcert.checker.dual import DualPoint
-from sbmcert.checker.verdict import edgewise_bound
+from sbmcert.checker.multipliers import DualPoint
+from sbmcert.checker.path import FAILURE_PROBABILITY
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.termwise import termwise_bound
 from sbmcert.core.arrays import Floats
 from sbmcert.core.errors import InputError
+from sbmcert.core.exact import round_up
 from sbmcert.core.graph import ByVertex
-from sbmcert.core.options import EffortOptions, reject_unknown
 from sbmcert.core.partition import Partition
-from sbmcert.core.runtime import ThreadLimit, require_memory
-from sbmcert.heuristics.start import with_estimates
-from sbmcert.io import ReadOptions, read_inputs, write_labels
-from sbmcert.io.files import PathName, check_output
-from sbmcert.models import Model, build_model
+from sbmcert.core.runtime import require_memory
+from sbmcert.io import write_labels
+from sbmcert.io.files import PathName, deliver
+from sbmcert.models import Model
 from sbmcert.results.report import graph_rows, layout, number
 from sbmcert.search.effort import Effort
 
@@ -40,7 +41,9 @@ class SdpResult:
     converged: bool
     solver: str
     seconds: float
-    problem: Model
+    formulation: Model
+    share: float
+    """κ, in Z = κJ + (1-κ)Y."""
     vectors: Floats
     """V, with Y = VVᵀ."""
     dual: DualPoint
@@ -49,7 +52,7 @@ class SdpResult:
 
     @property
     def objective(self) -> float:
-        return self.problem.objective(self.partition)
+        return self.formulation.problem.objective(self.partition)
 
     @property
     def labels(self) -> ByVertex:
@@ -59,17 +62,16 @@ class SdpResult:
     def matrix(self) -> Floats:
         """Z, which for a partition is 1 within clusters and 0 elsewhere. For two, Y = 2Z - 1."""
         require_memory(16.0 * len(self.vectors) ** 2, "the dense matrix", "use .vectors")
-        share = self.problem.relaxation.share
-        return share + (1 - share) * (self.vectors @ self.vectors.T)
+        return self.share + (1 - self.share) * (self.vectors @ self.vectors.T)
 
     def to_dict(self) -> dict[str, Any]:
         keys = "value", "upper_bound", "objective", "failure_probability", "converged", "solver"
-        model, graph = self.problem, self.problem.graph
+        model, graph = self.formulation, self.formulation.problem.graph
         return {
             **{key: getattr(self, key) for key in keys},
             **{"model": model.name, "n": graph.n, "m": graph.m},
             **{"sizes": list(self.partition.sizes), "penalty": None},
-            **model.facts(self.partition),
+            **model.reported,
             "notes": list(graph.notes),
         }
 
@@ -78,7 +80,7 @@ class SdpResult:
         rows = [
             ("bound", f"no competitor exceeds {number(self.upper_bound)} (proved)"),
             ("rounded", f"a partition with objective {number(self.objective)}"),
-            *graph_rows(self.problem),
+            *graph_rows(self.formulation),
         ]
         return layout(f"SDP value {number(self.value)} ({self.solver}, {state}).", rows)
 
@@ -103,54 +105,51 @@ def solve_sdp(
         tolerance: the relative accuracy to reach.
         output: where to write the rounded partition.
     """
-    reject_unknown("solve_sdp", options, Options.__optional_keys__)
     if not 0 < tolerance < 1:
         raise InputError(f"--tolerance must lie between 0 and 1, not {tolerance!r}")
-    if output is not None:
-        check_output(output, [graph, labels])
-    with ThreadLimit(options.get("threads")):
-        graph_read, partition = read_inputs(graph, labels, only(options, ReadOptions))
-        effort = Effort(**only(options, EffortOptions))
-        model = build_model(graph_read, options, partition)
-        if partition is None:
-            model = with_estimates(model, options, seconds=effort.remaining)
-        result = solve_model(model, effort, solver, tolerance)
-    result.partition.outlier_label = options.get("outlier_label", result.partition.outlier_label)
-    if output is not None:
-        write_labels(output, result.partition, [graph, labels])
-    return result
+    with Call("solve_sdp", options, graph, labels, [output]) as call:
+        result = solve_model(call.model(), call.effort, solver, tolerance)
+        write = partial(write_labels, partition=call.named(result.partition), inputs=call.inputs)
+    return deliver(result, [(output, write)])
 
 
 def solve_model(
     model: Model, effort: Effort, solver: str = "lowrank", tolerance: float = TOLERANCE
 ) -> SdpResult:
-    relaxation = model.relaxation
-    with ThreadLimit(effort.threads):
-        if solver == "lowrank":
-            try:
-                solution = solve_low_rank(relaxation, effort, tolerance)
-            finally:
-                effort.clear_progress()
-        else:
-            from sbmcert.bounds.sdp.reference import solve_with_cvxpy
+    problem, unit = model.problem, float(model.problem.unit)
+    relaxation = Relaxation.of(problem, effort.seed)
 
-            solution = solve_with_cvxpy(relaxation, solver, effort, tolerance / 10)
-        rng = np.random.default_rng(effort.seed)
-        tries = min(1 + 50_000 // (model.graph.m + model.graph.n), 8)
-        seconds = max(effort.remaining, 1)
-        roundings = [
-            round_vectors(relaxation, solution.vectors, rng, seconds) for _ in range(tries)
-        ]
-    bound = solution.bound if math.isfinite(solution.bound.value) else edgewise_bound(model)
+    def show(value: float, rank: int) -> None:
+        effort.progress.show(lambda: f"value {unit * value:.8g}, rank {rank}")
+
+    if solver == "lowrank":
+        solution = solve_low_rank(relaxation, effort.goal, tolerance, show)
+    else:
+        from sbmcert.bounds.sdp.reference import solve_with_cvxpy
+
+        verbose = effort.progress.sink is True
+        solution = solve_with_cvxpy(
+            relaxation, solver, effort.goal, tolerance / 10, verbose=verbose
+        )
+    rng = np.random.default_rng(effort.seed)
+    tries = min(1 + 50_000 // (problem.graph.m + problem.graph.n), 8)
+    seconds = max(effort.remaining, 1)
+    roundings = [round_vectors(relaxation, solution.vectors, rng, seconds) for _ in range(tries)]
+    if not (admitted := list(filter(problem.admits, roundings))):
+        raise InputError(f"found no way to meet the limit; {model.why_not(roundings[0])}")
+    bound = termwise_bound(relaxation)
+    if solution.bound is not None and solution.bound.value < bound.value:
+        bound = solution.bound
     return SdpResult(
-        value=model.unit * solution.value,
-        upper_bound=model.unit * bound.value,
+        value=unit * solution.value,
+        upper_bound=round_up(problem.unit * Fraction(bound.value)),
         failure_probability=FAILURE_PROBABILITY if bound.randomized else 0.0,
         converged=solution.converged,
         solver=solver,
         seconds=effort.elapsed,
-        problem=model,
+        formulation=model,
+        share=relaxation.share,
         vectors=solution.vectors,
         dual=solution.dual,
-        partition=max(roundings, key=model.value),
+        partition=max(admitted, key=problem.value),
     )

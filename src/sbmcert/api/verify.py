@@ -3,22 +3,27 @@
 import math
 import secrets
 import zipfile
-from typing import Any, Unpack
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any, Unpack, cast
 
-from sbmcert.checker import exhaustive
-from sbmcert.checker.proof import recheck
+from sbmcert.api.call import Call, Options
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.replay import replay
+from sbmcert.checker.termwise import termwise_bound
 from sbmcert.core.errors import CertificateError, InputError, TooLargeError
 from sbmcert.core.options import RUNGS, reject_unknown
-from sbmcert.core.runtime import ThreadLimit
-from sbmcert.io import ReadOptions, as_graph
-from sbmcert.io.files import PathName
+from sbmcert.io import ReadOptions
+from sbmcert.io.files import PathName, input_name
 from sbmcert.io.text import plain
 from sbmcert.results.result import Result
+from sbmcert.results.stored.archive import Archive
+from sbmcert.results.stored.format_1 import tolerance_of_format_1
 from sbmcert.results.stored.reading import Stored, read_certificate
 from sbmcert.search.effort import Effort
-from sbmcert.search.incumbent import Standing
+from sbmcert.search.incumbent import Incumbent
 
-_LONGEST_ENUMERATION = 7200
 _MALFORMED = (
     ValueError,
     TypeError,
@@ -34,6 +39,7 @@ _MALFORMED = (
 def verify(
     graph: Any,
     certificate: PathName,
+    labels: Any = None,
     *,
     deterministic: bool = False,
     threads: int | None = None,
@@ -41,70 +47,93 @@ def verify(
 ) -> Result:
     """The result that a certificate proves for this graph, worked out anew.
 
+    Args:
+        labels: the partition that it must be about, in any form that `certify` takes. They are
+            needed if they name isolated vertices that matter to the model.
+
     Raises:
         CertificateError: if the file is damaged, is for another graph, or proves less than it says.
     """
     reject_unknown("verify", options, ReadOptions.__optional_keys__)
-    effort = Effort(time_limit=math.inf, seed=secrets.randbits(64), deterministic=deterministic)
-    effort.checker.prefers_dense = True
-    with ThreadLimit(threads):
-        graph = as_graph(graph, **options)
-        try:
-            stored = read_certificate(certificate, graph)
-            result = _recheck(stored, effort)
-            _compare(result, stored.claims)
-        except TooLargeError:
-            raise
-        except OSError as error:
-            raise InputError(f"cannot read {plain(certificate)}: {error.strerror}") from error
-        except (zipfile.BadZipFile, *_MALFORMED) as error:
-            reason = error if isinstance(error, ValueError) else f"it is damaged ({error!r})"
-            raise CertificateError(f"{plain(certificate)} is rejected: {plain(reason)}") from error
+    effort = {"deterministic": deterministic, "threads": threads, "time_limit": math.inf}
+    every = cast(Options, {**options, **effort, "seed": secrets.randbits(64)})
+    with Call("verify", every, graph, labels) as call, _rejecting(certificate):
+        archive = Archive(certificate)
+        stored = read_certificate(archive, call.graph, call.given)
+        result = _recheck(stored, archive, call.effort)
+        _compare(result, archive)
     return result
 
 
-def _recheck(stored: Stored, effort: Effort) -> Result:
-    model, claims = stored.model, stored.claims
-    standing = Standing(model, stored.partition, effort, adopt=False)
-    standing.rung = standing.method = RUNGS[RUNGS.index(claims["method"])]
-    standing.nodes = _count_nodes(stored)
+@contextmanager
+def _rejecting(certificate: PathName) -> Iterator[None]:
+    name = input_name(certificate)
+    try:
+        yield
+    except TooLargeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    except (zipfile.BadZipFile, *_MALFORMED) as error:
+        reason = error if isinstance(error, ValueError) else f"it is damaged ({error!r})"
+        raise CertificateError(f"{name} is rejected: {plain(reason)}") from error
+
+
+def _recheck(stored: Stored, archive: Archive, effort: Effort) -> Result:
+    problem, claims = stored.model.problem, archive.header["claims"]
+    tolerance = problem.tolerance
+    if archive.version == 1 and claims["verdict"] == "optimal":
+        tolerance = max(tolerance, tolerance_of_format_1(problem))
+    relaxation = Relaxation.of(problem, effort.seed)
+    incumbent = Incumbent(relaxation, stored.partition, effort, adopt=False, tolerance=tolerance)
+    incumbent.rung = incumbent.method = RUNGS[RUNGS.index(claims["method"])]
+    incumbent.nodes = stored.nodes
     for other in stored.others:
-        standing.offer(other)
-    if stored.proof.exhaustive:
-        if exhaustive.estimated_seconds(model) > _LONGEST_ENUMERATION:
-            raise CertificateError("it claims an exhaustive search of more than two hours")
-        enumeration = exhaustive.search_all(model)
-        assert enumeration is not None
-        standing.accept(enumeration, stored.proof)
-        return Result.of(standing)
-    target, claimed = standing.target, claims["upper_bound"] / model.unit
-    if (gap := claimed - model.value(standing.best)) > model.tolerance:
-        # Any bound under this gives the claim, exactly or to six digits of the gap.
-        target = max(target, claimed + max(model.step - 16 * model.rounding, 1e-6 * gap))
-    standing.accept(recheck(model, stored.proof, effort.checker, target), stored.proof)
-    return Result.of(standing)
+        incumbent.offer(other)
+
+    # Any bound under the target gives the claim: exactly, or to six digits of its gap.
+    value, target = problem.value(incumbent.best), incumbent.target
+    if archive.version == 1:
+        gap = Fraction(claims["upper_bound"] - claims["best_objective"]) / problem.unit
+    else:
+        gap = Fraction(claims["gap"]) / problem.unit - problem.gain(
+            stored.partition, incumbent.best
+        )
+    if gap > tolerance:
+        target = max(target, value + gap + max(problem.step, gap / 10**6) * Fraction(999, 1000))
+    goal = effort.goal._replace(target=target, precision=1e-3, prefers_dense=True)
+    incumbent.accept(replay(relaxation, stored.proof, goal))
+    incumbent.accept(termwise_bound(relaxation))
+    if (
+        incumbent.conclusion.upper_bound - value > problem.tolerance
+        and incumbent.conclusion.optimal
+    ):
+        # Format 1 allowed a gap in which a better partition can hide.
+        incumbent.search(restarts=4)
+    return Result.of(stored.model, incumbent)
 
 
-def _count_nodes(stored: Stored) -> int:
-    nodes = [stored.proof.root] if stored.proof.root else []
-    for node in nodes:
-        nodes.extend(node.branches)
-    return len(nodes)
-
-
-def _compare(result: Result, claims: dict[str, Any]) -> None:
-    model = result.problem
-    rounding = model.unit * (model.tolerance + 16 * model.rounding)
+def _compare(result: Result, archive: Archive) -> None:
+    claims, problem = archive.header["claims"], result.problem
+    # Format 1 worked out its claims in floating point.
+    rounding = 0.0
+    if archive.version == 1:
+        rounding = float(problem.unit) * (
+            tolerance_of_format_1(problem) + 1e-12 * problem.magnitude
+        )
     for key in ("objective", "best_objective"):
         if not abs(getattr(result, key) - claims[key]) <= rounding:
             raise CertificateError(
                 f"it claims the {key} {claims[key]}, which is {getattr(result, key)}"
             )
-    if not result.upper_bound <= claims["upper_bound"] + rounding + 2e-6 * result.gap:
+    slack = rounding + float(problem.unit) * problem.tolerance + 2e-6 * result.gap
+    if not result.upper_bound <= math.nextafter(claims["upper_bound"] + slack, math.inf):
         raise CertificateError(
             f"it claims the bound {claims['upper_bound']}, and proves only {result.upper_bound}"
         )
     if claims["verdict"] not in (result.verdict, "undecided"):
         raise CertificateError(f"it claims {claims['verdict']}, and shows {result.verdict}")
-    if claims["unique"] not in (None, result.unique):
+    # Format 1 took doubles as they are, and could miss a tie between decimals or find a false one.
+    is_exact = archive.version > 1 or problem.weights.add_as_doubles
+    if claims["unique"] not in (None, result.unique) and is_exact:
         raise CertificateError("it does not show what it claims about uniqueness")

@@ -1,4 +1,4 @@
-"""The trusted part. Whatever searches only proposes; a bound counts once it has come from here.
+"""The trusted part. Whatever searches only proposes a proof; a bound comes from here alone.
 
-docs/guarantees.md gives the argument, and the order in which to read these files.
+docs/guarantees.md gives the argument, and docs/architecture.md lists the files.
 """

@@ -11,14 +11,15 @@ import time
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.core.arrays import ROUNDOFF, Floats
+from sbmcert.checker import allowances
+from sbmcert.core.arrays import Floats
 from sbmcert.core.runtime import require_memory
 
 _PANEL = 1536
 
 
 def dense_matrix(operator: _core.Operator, scale: Floats) -> Floats:
-    """P^(-1/2) M P^(-1/2), each triangle to within twice `operator.error` in norm."""
+    """P^(-1/2) M P^(-1/2)."""
     n = len(scale)
     require_memory(
         8.0 * n * (n + 4 * _PANEL),
@@ -36,10 +37,10 @@ def dense_matrix(operator: _core.Operator, scale: Floats) -> Floats:
 
 
 def allowance(matrix: Floats, operator: _core.Operator, shift: float) -> float:
-    """What rounding may hide. The factor 4 leaves room for LAPACK's use of reciprocals."""
+    """What rounding may hide."""
     n = len(matrix)
     trace = float(np.abs(matrix.diagonal()).sum()) + n * abs(shift)
-    return 4 * (n + 2) * ROUNDOFF * trace + 2 * operator.error + 1e-200
+    return allowances.factorization(trace, n) + allowances.dense_entries(operator.error)
 
 
 def verified_bound(

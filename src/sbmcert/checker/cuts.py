@@ -1,79 +1,98 @@
-"""Linear inequalities that every competitor satisfies, with their multipliers."""
+"""Linear inequalities that every competitor satisfies, with their multipliers.
+
+A cut is a list of any number of vertices, each with a sign. Let x be the sum of the signs that
+fall in one cluster. Then Σ x(x - 1)/2 over the clusters is linear in Z:
+
+    Σ over a < b of s_a·s_b·Z_ab  +  Σ over negative s_a of Z_aa.
+
+Whole numbers make it at least 0, and more where r clusters must share the sum of all the signs.
+With the signs (+, +) that says Z_ij ≥ 0; with (+, -, +), that two vertices which are with the
+middle one are with each other; with (+, +, +), that two sides hold two of any three together.
+Longer lists give the pentagons, stars and two-partition inequalities. Vertices may repeat.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Floats, Indices
 
-
-class Kind(IntEnum):
-    """The inequality on the vertices (i, j, k). Each holds even if the vertices coincide."""
-
-    TRANSITIVE = 0
-    """Y_ij + Y_jk - Y_ik ≤ Y_jj: two vertices that are with j are with each other."""
-    PIGEONHOLE = 1
-    """Y_ij + Y_jk + Y_ik ≥ -1: of three vertices on two sides, two are together."""
-    FLOOR = 2
-    """Y_ij ≥ floor."""
-    APART = 3
-    """Y_ij ≤ floor, after that decision."""
-    INLIER = 4
-    """Y_jj ≥ 1, after that decision."""
-
-
-# Each kind is Σ coefficient·Y_(first, second) ≤ limit, over four entries of Y.
-FIRST, SECOND = (0, 1, 0, 1), (1, 2, 2, 1)
-COEFFICIENTS = np.array(
-    [[1, 1, -1, -1], [-1, -1, -1, 0], [-1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, -1]], dtype=float
-)
-
-
-def limits(relaxation: Relaxation) -> Floats:
-    return np.array([0, 1, -relaxation.floor, relaxation.floor, -1])
+Entries = tuple[Indices, Indices, Floats]
+"""The terms (i, j, c) of Σ c·Y_ij."""
 
 
 @dataclass(eq=False)
 class Cuts:
-    kinds: Indices
+    """Cuts of one length. In terms of Y, each says that its entries add up to at most its limit."""
+
     vertices: Indices
-    """One row (i, j, k) for each cut."""
+    signs: Indices
     multipliers: Floats
 
-    @classmethod
-    def none(cls) -> Cuts:
-        return cls(np.zeros(0, np.int32), np.zeros((0, 3), np.int32), np.zeros(0))
-
     def __len__(self) -> int:
-        return len(self.kinds)
+        return len(self.multipliers)
 
     def check(self, relaxation: Relaxation) -> None:
-        """Raise ValueError unless each cut holds for every competitor of the relaxation."""
-        kinds, vertices = self.kinds, self.vertices
-        if kinds.ndim != 1 or (vertices.shape, self.multipliers.shape) != (
-            (len(self), 3),
-            (len(self),),
-        ):
+        shape = self.vertices.shape
+        if len(shape) != 2 or (self.signs.shape, self.multipliers.shape) != (shape, shape[:1]):
             raise ValueError("the arrays of the cuts differ in length")
-        if not (np.all(vertices >= 0) and np.all(vertices < relaxation.n)):
-            raise ValueError("a cut names a vertex that does not exist")
-        if not (np.all(kinds >= 0) and np.all(kinds < len(Kind))):
+        if not 0 < shape[1] < 2**20 or np.any(np.abs(self.signs) != 1):
             raise ValueError("a cut is of no known kind")
+        if len(self) and not 0 <= self.vertices.min() <= self.vertices.max() < relaxation.n:
+            raise ValueError("a cut names a vertex that does not exist")
         if not (np.all(self.multipliers >= 0) and np.all(self.multipliers < 1e100)):
             raise ValueError("the multiplier of a cut is negative or not finite")
-        if not relaxation.two_sided and np.any(kinds == Kind.PIGEONHOLE):
-            raise ValueError("a cut holds only where there are two sides")
-        apart = np.sort(vertices[kinds == Kind.APART, :2]).tolist()
-        inliers = vertices[kinds == Kind.INLIER, 1].tolist()
-        if not (set(map(tuple, apart)) <= relaxation.apart and set(inliers) <= relaxation.inliers):
-            raise ValueError("a cut rests on a decision that was not made")
 
-    def entries(self) -> tuple[Indices, Indices, Floats]:
-        """The terms (i, j, c) of Σ multiplier·(left side) = Σ c·Y_ij."""
-        terms = COEFFICIENTS[self.kinds] * self.multipliers[:, None]
-        present = terms != 0
-        return self.vertices[:, FIRST][present], self.vertices[:, SECOND][present], terms[present]
+    def entries(self) -> Entries:
+        """Of the sum of the cuts, each times its multiplier."""
+        a, b = np.triu_indices(self.vertices.shape[1], 1)
+        terms = self.signs[:, a] * self.signs[:, b] * -self.multipliers[:, None]
+        cut, place = np.nonzero(self.signs < 0)
+        negative = self.vertices[cut, place]
+        return (
+            np.concatenate([self.vertices[:, a].ravel(), negative]),
+            np.concatenate([self.vertices[:, b].ravel(), negative]),
+            np.concatenate([terms.ravel(), -self.multipliers[cut]]),
+        )
+
+    def limits(self, relaxation: Relaxation) -> Floats:
+        if not relaxation.share or (r := relaxation.clusters) is None:
+            return np.zeros(len(self))
+        total = np.einsum("ij->i", self.signs).astype(np.int64)
+        each, spare = np.divmod(total, r)
+        least = r * (each * (each - 1) // 2) + spare * each
+        return np.asarray((total * (total - 1) // 2 - r * least) / (r - 1))
+
+
+@dataclass(eq=False)
+class FixedEntries:
+    """Multipliers, of either sign, of entries of Y that branching has decided."""
+
+    pairs: Indices
+    multipliers: Floats
+
+    def check(self, relaxation: Relaxation) -> None:
+        if self.multipliers.ndim != 1 or self.pairs.shape != (len(self.multipliers), 2):
+            raise ValueError("the arrays of the decisions differ in length")
+        for i, j in np.sort(self.pairs).tolist():
+            if (i, j) not in relaxation.apart and not (i == j and i in relaxation.inliers):
+                raise ValueError("a multiplier rests on a decision that was not made")
+        if not np.all(np.abs(self.multipliers) < 1e100):
+            raise ValueError("the multiplier of a decision is not finite")
+
+    def entries(self) -> Entries:
+        return self.pairs[:, 0].copy(), self.pairs[:, 1].copy(), self.multipliers
+
+    def limits(self, relaxation: Relaxation) -> Floats:
+        is_apart = [(i, j) in relaxation.apart for i, j in np.sort(self.pairs).tolist()]
+        return np.where(is_apart, relaxation.floor, 1.0)
+
+
+def entries_of(parts: tuple[Cuts | FixedEntries, ...]) -> Entries:
+    first, second, terms = map(
+        np.concatenate, zip(*(part.entries() for part in parts), strict=True)
+    )
+    return first, second, terms

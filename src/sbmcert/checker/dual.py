@@ -1,45 +1,136 @@
-"""A dual point: the multipliers of a relaxation's constraints. Any values give a bound."""
+"""Proof by a dual point, whether a closed form or a solver's.
 
-from dataclasses import dataclass
+Write each competitor's Y as a sum of outer products xxᵀ, and split x = a + b, with a among the
+anchor's vectors and b P-orthogonal to them. If μ bounds the eigenvalues of S on the second part,
 
-from sbmcert.checker.cuts import Cuts
-from sbmcert.core.arrays import Floats
-from sbmcert.core.partition import Partition
+    ⟨S, Y⟩ = Σ (2x - a)ᵀSa + Σ bᵀSb ≥ -defect + μ·Σ|b|²,    with Σ|b|² ≤ trace(P) in the norm of P.
+
+The defect is rounding alone if S vanishes on the anchor's vectors. If μ is positive, every
+partition but the anchor has Σ|b|² large enough to fall short of it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from sbmcert import _core
+from sbmcert.checker import spectrum
+from sbmcert.checker.bound import Bound, Goal, Proof
+from sbmcert.checker.multipliers import DualPoint
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.slack import Slack
+from sbmcert.core.arrays import Indices, least
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import OUTLIER, Partition
+
+# A little under one half, so that a loss computed with it is not rounded up.
+_HALF = 0.49
 
 
 @dataclass(eq=False)
-class Blocks:
-    """B, the multipliers of Y ≥ floor, in O(nr) numbers.
+class Dual(Proof):
+    point: DualPoint
+    anchor: Indices | None
+    """The labels of the point's anchor. Those of a saved proof come before their graph does."""
 
-    For i in group k of the anchor and j in another group l, B_ij is
-    coupling[k, l]·factors[i, l]·factors[j, k] or, with no coupling, factors[i, l] + factors[j, k].
-    A vertex's factor for its own group is 1, and B is zero inside a group.
+    def check(self, relaxation: Relaxation, below: list[Bound], goal: Goal) -> Bound:
+        anchor = None if self.anchor is None else checked_partition(relaxation.graph, self.anchor)
+        return dual_bound(Slack(relaxation, replace(self.point, anchor=anchor)), goal)
+
+
+def checked_partition(graph: Graph, codes: Indices) -> Partition:
+    in_range = codes.shape == (graph.n,) and OUTLIER <= codes.min() <= codes.max() < graph.n
+    if not in_range or 0 in (partition := Partition(graph, codes)).sizes:
+        raise ValueError("some labels do not number the clusters of the graph's vertices")
+    return partition
+
+
+def dual_bound(slack: Slack, goal: Goal) -> Bound:
+    """What the dual point proves, which may be nothing: an infinite bound."""
+    relaxation, dual = slack.relaxation, slack.dual
+    path, proof = relaxation.path, Dual(dual, dual.anchor.codes if dual.anchor else None)
+    if slack.least_block_entry < 0:
+        return Bound(path, proof, math.inf)
+    defect, trace = _defect(slack), _core.careful_sum(slack.scale)[0]
+    if not math.isfinite(base := slack.value_bound(defect)):
+        return Bound(path, proof, math.inf)
+    anchor = _competitor(slack)
+    separation, coarsening = (0.0, 0.0) if anchor is None else _costs_of_leaving(slack)
+
+    # The eigenvalues that would be good enough for each purpose, a little generously.
+    rooms = float(goal.target) - base, goal.accuracy
+    wishes = [(1e-7 - 1) * room / (relaxation.scale * trace) for room in rooms if room > 0]
+    if anchor is not None:
+        problem = relaxation.problem
+        excess = base - float(problem.value(anchor)) + problem.negligible + relaxation.rounding
+        if excess < separation / 4:
+            wishes.append(2 * max(excess, 0) / separation + 1e-15)
+    wishes.sort(reverse=True)
+    found = _spectrum(slack, goal, ideal=(wishes or [0.0])[0], enough=(wishes or [0.0])[:2][-1])
+
+    mu, randomized = found.lower_bound, found.lanczos_steps > 0 and not goal.deterministic
+    if mu > 0:
+        runner_up = base - min(mu * separation, coarsening) if separation else math.inf
+        return Bound(path, proof, base, randomized, anchor, runner_up, found)
+    value = slack.value_bound(defect - mu * trace) if mu > -math.inf else math.inf
+    return Bound(path, proof, value, randomized, spectrum=found)
+
+
+def _spectrum(slack: Slack, goal: Goal, *, ideal: float, enough: float) -> spectrum.Spectrum:
+    operator, n = slack.operator, slack.relaxation.n
+    is_closed_form = slack.dual.anchor is not None and not slack.dual.cuts
+    wants_dense = goal.deterministic or goal.prefers_dense or not is_closed_form
+    if wants_dense and n <= spectrum.DENSE_VERTICES:
+        return spectrum.by_factorization(operator, slack.scale)
+    steps = goal.max_steps or 100 + 10 * n
+    stop = spectrum.Stop(ideal, enough, goal.precision, steps, goal.deadline)
+    found = spectrum.by_lanczos(operator, slack.relaxation.path, stop)
+    return spectrum.confirmed(found, operator, slack.scale, stop) if goal.deterministic else found
+
+
+def _defect(slack: Slack) -> float:
+    """Bounds |Σ (2x - a)ᵀSa|.
+
+    Taken across all the x, a vertex's entries form a vector of length at most 1. A cluster's
+    coefficients in the a are a mean of those; centring takes away a share of the other means.
     """
+    anchor = slack.dual.anchor
+    length = max(anchor.clusters - 1, 1) if anchor is not None and slack.dual.centred else 1
+    return (2 + length) * length * slack.residual()
 
-    factors: Floats
-    coupling: Floats | None = None
+
+def _competitor(slack: Slack) -> Partition | None:
+    """The anchor, if it is a competitor and all the others are here too."""
+    relaxation, anchor = slack.relaxation, slack.dual.anchor
+    if anchor is None or not relaxation.is_whole:
+        return None
+    if relaxation.is_bordered:
+        if anchor.groups > 2 or anchor.outliers:
+            return None
+        anchor = Partition(relaxation.problem.graph, relaxation.competitor(anchor.codes))
+    return anchor if relaxation.problem.admits(anchor) else None
 
 
-@dataclass(eq=False)
-class DualPoint:
-    """With c the relaxation's `count`, its matrix is
+def _costs_of_leaving(slack: Slack) -> tuple[float, float]:
+    """What a competitor other than the anchor loses: the first times μ, or else the second.
 
-    S = diag(d + η·c) - C + λ·ccᵀ + νcᵀ + cνᵀ - B + Σ multiplier·(matrix of a cut).
+    One that splits a cluster of the anchor, or takes in an outlier, has (1-κ)·Σ|b|² ≥ min(P)/2.
+    Any other is made of whole clusters. Fixed sizes rule that out. With centred vectors it leaves
+    one of the r labels unused, and then (1-κ)·Σ|b|² ≥ min(P)/r. Otherwise it merges two clusters,
+    and pays an entry of B, or drops one, and pays an entry of d.
     """
-
-    diagonal: Floats
-    """d."""
-    size_multiplier: float = 0.0
-    """λ, where the sizes are fixed."""
-    trace_multiplier: float = 0.0
-    """η, where the number of outliers is fixed."""
-    balance_multipliers: Floats | None = None
-    """ν, where all sizes are equal. It is the vector λ* of Lemma 6."""
-    blocks: Blocks | None = None
-    cuts: Cuts | None = None
-    anchor: Partition | None = None
-    """A partition on whose own vectors S is meant to vanish. The checker measures how well."""
-    centred: bool = False
-    """Whether those vectors are the differences of the clusters' indicators, or the indicators."""
-    scale: Floats | None = None
-    """P. A negative eigenvalue is paid for by raising d in proportion to it."""
+    relaxation, dual, anchor = slack.relaxation, slack.dual, slack.dual.anchor
+    assert anchor is not None
+    least_scale, is_free = least(slack.scale), relaxation.problem.sizes is None
+    if dual.centred:
+        if not relaxation.share or anchor.clusters != relaxation.clusters:
+            return 0.0, 0.0
+        return _HALF * least_scale / anchor.clusters, math.inf
+    coarsening = math.inf
+    if is_free and anchor.clusters > 1:
+        coarsening = _HALF * slack.least_block_entry
+    if is_free and relaxation.allows_outliers and anchor.clusters:
+        least_d = float(dual.diagonal[anchor.codes >= 0].min())
+        coarsening = min(coarsening, _HALF * max(least_d, 0))
+    return _HALF / 2 * least_scale, coarsening

@@ -1,101 +1,114 @@
-"""A model as a matrix problem, perhaps narrowed by decisions about pairs of vertices.
+"""A problem as a matrix problem in floating point, perhaps narrowed by decisions about pairs.
 
 A competitor's same-cluster matrix is Z = κJ + (1-κ)Y with Y positive semidefinite, where κ = 1/r
 if there are at most r clusters and no outliers, and κ = 0 otherwise. For two clusters Y = σσᵀ.
-Entries of Y are 1 or `floor`. Its diagonal is 1, but 0 at an outlier. The competitor's value is
+Entries of Y are 1 or `floor`. Its diagonal is 1, but 0 at an outlier. To within `rounding`, the
+competitor's value is
 
-    offset + scale·⟨C, Y⟩,    C = sign·A + diag(loops) - penalty·mass·massᵀ.
+    offset + scale·⟨C, Y⟩,    C = sign·A + diag(loops) - Σ coefficient·mass·massᵀ.
 """
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.core.arrays import ROUNDOFF, Floats, Indices
+from sbmcert.checker import allowances
+from sbmcert.checker.path import Path
+from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import OUTLIER, Partition
-
-if TYPE_CHECKING:
-    from sbmcert.models.base import Model
+from sbmcert.core.problem import Problem
 
 Pair = tuple[int, int]
 
 
 @dataclass(eq=False)
 class Relaxation:
-    """Each vertex here stands for a set of the model's vertices that move as one."""
+    """Each vertex here stands for a set of the problem's vertices that move as one."""
 
-    model: Model
+    path: Path
     graph: Graph
-    count: Floats
-    """How many vertices each stands for; one that takes the opposite side counts as -1."""
-    mass: Floats
+    penalties: list[tuple[float, Floats]]
     loops: Floats | float
-    rounding: float
-    """A bound on the error that the arithmetic so far adds to any competitor's value."""
-    share: float
-    """κ."""
+    count: Floats
+    """What each weighs towards the sizes or the limit; negative if it takes the opposite side."""
     offset: float
-    size: float | None
-    """countᵀ·Y·count, if the sizes fix it."""
+    rounding: float
+    clusters: int | None
+    allows_outliers: bool
+    size: float | None = None
+    """countᵀ·Y·count if the sizes fix it, or the most that a limit allows."""
+    is_bordered: bool = False
+    """Whether the last vertex stands for the problem's one cluster; see `_bordered`."""
     image: Indices | None = None
-    """Where each of the model's vertices went; None if nothing has been joined."""
+    """Where each of the vertices went; None if nothing has been joined."""
     sides: Floats | None = None
-    """-1 where a vertex of the model takes the side opposite to its image."""
+    """-1 where a vertex takes the side opposite to its image."""
     apart: frozenset[Pair] = frozenset()
     """Pairs (i, j), i ≤ j, that share no cluster. (i, i) makes i an outlier."""
     inliers: frozenset[int] = frozenset()
+    loss: float = 0.0
+    """What the reductions so far may have lost of the optimum. Every bound here includes it."""
+
+    def __post_init__(self) -> None:
+        self.problem, self.n = self.path.problem, self.graph.n
+        self.sign = self.problem.sign
+        self.share = (
+            0.0 if self.allows_outliers or self.clusters in (None, 1) else 1 / self.clusters
+        )
+        """κ."""
+        self.floor, self.scale = -self.share / (1 - self.share), (1 - self.share) / 2
+        self.two_sided = self.share == 0.5
 
     @classmethod
-    def of(cls, model: Model) -> Relaxation:
-        ones = np.ones(model.graph.n)
-        clusters = model.clusters or 1
-        share = 1 / clusters if clusters > 1 and not model.allows_outliers else 0.0
-        all_pairs = (
-            model.sign * model.graph.core.total_weight - model.penalty / 2 * model.total_mass**2
-        )
-        size = None
-        if model.sizes is not None:
-            size = float(squares := sum([size * size for size in model.sizes]))
-            if share:
-                size = (clusters * squares - model.graph.n**2) / (clusters - 1)
-        return cls(
-            model,
-            model.graph,
-            count=ones,
-            mass=ones if model.mass is None else model.mass,
-            loops=-model.inlier_penalty,
-            rounding=4 * model.rounding,
-            share=share,
-            offset=model.offset + share * all_pairs,
-            size=size,
-        )
+    def of(cls, problem: Problem, seed: int = 0) -> Relaxation:
+        return cls.along(Path(problem, seed))
 
-    @property
-    def n(self) -> int:
-        return self.graph.n
-
-    @property
-    def two_sided(self) -> bool:
-        return self.share == 0.5
+    @classmethod
+    def along(cls, path: Path) -> Relaxation:
+        """The whole of the path's problem."""
+        problem = path.problem
+        graph, clusters, linear = problem.graph, problem.clusters, problem.linear_doubles
+        is_free = problem.sizes is None and problem.limit is None and not problem.penalties
+        if clusters == 1 and problem.allows_outliers and is_free:
+            return _bordered(path)
+        ones = np.ones(graph.n)
+        whole = cls(
+            path,
+            graph,
+            [(price, ones if mass is None else mass) for price, mass in problem.doubles],
+            2 * linear,
+            ones if problem.limit is None else problem.loads.astype(float),
+            float(problem.constant),
+            allowances.coefficients(
+                problem.magnitude, 0 if problem.weights.add_as_doubles else graph.core.max_degree
+            ),
+            clusters,
+            problem.allows_outliers,
+        )
+        if whole.share:
+            as_one = problem.sign * graph.core.total_weight
+            as_one += linear * graph.n if isinstance(linear, float) else _sum(linear)
+            as_one -= sum([price / 2 * _sum(mass) ** 2 for price, mass in whole.penalties])
+            whole.offset += whole.share * as_one
+        if problem.sizes is not None:
+            total, squares = graph.n, sum([size * size for size in problem.sizes])
+        elif problem.limit is not None:
+            total, most = int(problem.loads.sum()), problem.limit.most
+            squares = total // most * most**2 + (total % most) ** 2
+        else:
+            return whole
+        r = clusters if whole.share else None
+        whole.size = float(squares) if r is None else max(r * squares - total**2, 0) / (r - 1)
+        return whole
 
     @property
     def is_whole(self) -> bool:
-        """Whether every competitor of the model is still here."""
+        """Whether every competitor of the problem is still here."""
         return self.image is None and not self.apart and not self.inliers
-
-    @property
-    def floor(self) -> float:
-        return -self.share / (1 - self.share)
-
-    @property
-    def scale(self) -> float:
-        return (1 - self.share) / 2
 
     @property
     def balanced(self) -> bool:
@@ -105,79 +118,82 @@ class Relaxation:
     @property
     def trace(self) -> float | None:
         """Σ count_i·Y_ii, if it is fixed and the diagonal is not."""
-        sizes = self.model.sizes
-        return float(sum(sizes)) if sizes and self.model.allows_outliers else None
+        sizes = self.problem.sizes
+        return float(sum(sizes)) if sizes and self.allows_outliers else None
 
-    def joined(self, leader: Indices, sides: Floats) -> Relaxation:
+    def joined(self, path: Path, leader: Indices, sides: Floats) -> Relaxation:
         """Make row i of Y sides[i] times row leader[i]. Leaders must lead themselves."""
         leads = leader == np.arange(self.n)
         image = (np.cumsum(leads, dtype=np.int32) - 1)[leader]
         n = int(leads.sum())
+
+        def summed(values: Floats) -> Floats:
+            return np.bincount(image, values, n).astype(float)
+
         lower, upper, weights = self.graph.edges()
         weights = weights * sides[lower] * sides[upper]
         lower, upper = image[lower], image[upper]
         inner = lower == upper
-        loops = np.bincount(image, self.loops + np.zeros(self.n), n)
-        loops += np.bincount(lower[inner], 2 * self.model.sign * weights[inner], n)
-        core = _core.graph_from_edges(n, [lower], [upper], [weights], "sum")[0]
+        loops = summed(self.loops + np.zeros(self.n))
+        loops += np.bincount(lower[inner], 2 * self.sign * weights[inner], n)
         largest = int(np.bincount(image).max())
-        terms = 0 if self.model.adds_exactly else largest + min(largest**2, self.graph.m)
+        terms = largest if self.penalties or self.problem.linear else 0
+        if self.is_bordered or not self.problem.weights.add_as_doubles:
+            terms = largest + min(largest**2, self.graph.m)
         return replace(
             self,
-            graph=Graph(core),
-            count=np.bincount(image, sides * self.count, n).astype(float),
-            mass=np.bincount(image, sides * self.mass, n).astype(float),
-            loops=loops.astype(float),
-            rounding=self.rounding + 4 * terms * ROUNDOFF * self.model.magnitude,
+            path=path,
+            graph=Graph(_core.graph_from_edges(n, [lower], [upper], [weights], "sum")[0]),
+            count=summed(sides * self.count),
+            penalties=[(price, summed(sides * mass)) for price, mass in self.penalties],
+            loops=loops,
+            rounding=self.rounding + allowances.contraction(self.magnitude, terms),
             image=image if self.image is None else image[self.image],
             sides=sides if self.sides is None else self.sides * sides[self.image],
-            apart=frozenset(_ordered(int(image[i]), int(image[j])) for i, j in self.apart),
+            apart=frozenset(ordered(int(image[i]), int(image[j])) for i, j in self.apart),
             inliers=frozenset(int(image[i]) for i in self.inliers),
         )
 
-    def branch(self, pair: Pair, *, together: bool) -> Relaxation:
-        """One of the two problems into which a pair splits this one. Each competitor is in one."""
-        i, j = _ordered(*pair)
-        if not 0 <= i <= j < self.n or (i == j and not self.model.allows_outliers):
-            raise ValueError(f"({i}, {j}) is not a pair to branch on")
-        if not together and not self.two_sided:
-            return replace(self, apart=self.apart | {(i, j)})
-        leader, sides = np.arange(self.n, dtype=np.int32), np.ones(self.n)
-        leader[j], sides[j] = i, 1 if together else -1
-        inliers = self.inliers | {i} if self.model.allows_outliers else self.inliers
-        return replace(self, inliers=inliers).joined(leader, sides)
+    @property
+    def magnitude(self) -> float:
+        return self.problem.magnitude * (2 if self.is_bordered else 1)
 
-    def expand(self, codes: Indices) -> Indices:
-        """Labels for the model's vertices, from labels for these."""
-        if self.image is None or self.sides is None:
-            return codes
-        return np.where(self.sides < 0, 1 - codes[self.image], codes[self.image])
+    def competitor(self, codes: Indices) -> Indices:
+        """Labels for the problem's vertices, from labels for these."""
+        if self.image is not None and self.sides is not None:
+            codes = np.where(self.sides < 0, 1 - codes[self.image], codes[self.image])
+        if self.is_bordered:
+            codes = np.where(codes[:-1] == codes[-1], 0, OUTLIER).astype(np.int32)
+        return codes
 
-    def sole_candidate(self) -> Partition | None:
-        """The one partition that the decisions leave, or None while they leave a choice."""
-        inside = sorted(self.inliers) if self.model.allows_outliers else range(self.n)
-        if len(self.apart) < len(inside) * (len(inside) - 1) // 2 + self.n - len(inside):
-            return None
-        undecided = {(i, j) for i in inside for j in inside if i < j} - self.apart
-        if undecided or any((i, i) not in self.apart for i in set(range(self.n)) - set(inside)):
-            return None
-        codes = np.full(self.n, OUTLIER, dtype=np.int32)
-        codes[list(inside)] = np.arange(len(inside))
-        return Partition.canonical(self.model.graph, self.expand(codes))
-
-    def bound_by_decisions(self) -> float:
-        """The bound that needs no dual point: finite only if at most one competitor is left."""
-        sizes = self.model.sizes
-        if sizes and not self.two_sided:
-            placed = sorted(self.inliers) if self.model.allows_outliers else slice(None)
-            if self.count[placed].max(initial=0) > max(sizes):
-                return -math.inf
-        if (candidate := self.sole_candidate()) is None:
-            return math.inf
-        if not self.model.admits(candidate):
-            return -math.inf
-        return self.model.value(candidate) + self.model.rounding
+    def lifted(self, partition: Partition) -> Partition:
+        """The reverse, for the whole problem."""
+        if not self.is_bordered:
+            return partition
+        return Partition.canonical(self.graph, np.append(-partition.codes, 0))
 
 
-def _ordered(i: int, j: int) -> Pair:
+def _bordered(path: Path) -> Relaxation:
+    """One cluster and outliers, as two sides: the cluster is the side of one more vertex, 0.
+
+    With z_ij = 1 for two vertices on one side, x_i = z_0i and x_i·x_j = (z_0i + z_0j + z_ij - 1)/2.
+    """
+    problem = path.problem
+    core, n = problem.graph.core, problem.graph.n
+    lower, upper, weights = problem.graph.edges()
+    border = core.strengths / 2 + problem.sign * problem.linear_doubles
+    ends = [lower, np.arange(n, dtype=np.int32)], [upper, np.full(n, n, np.int32)]
+    graph = Graph(_core.graph_from_edges(n + 1, *ends, [weights / 2, border])[0])
+    offset = float(problem.constant) + problem.sign * (_sum(border) / 2 - core.total_weight / 4)
+    rounding = allowances.coefficients(2 * problem.magnitude, core.max_degree)
+    return Relaxation(
+        path, graph, [], 0.0, np.ones(n + 1), offset, rounding, 2, False, is_bordered=True
+    )
+
+
+def _sum(values: Floats) -> float:
+    return _core.careful_sum(values)[0]
+
+
+def ordered(i: int, j: int) -> Pair:
     return (i, j) if i <= j else (j, i)

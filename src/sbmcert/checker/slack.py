@@ -5,15 +5,18 @@
 by the definition of S, the constraints on Y, and the signs of the multipliers checked here.
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.checker.cuts import Cuts, limits
-from sbmcert.checker.dual import DualPoint
+from sbmcert.checker import allowances
+from sbmcert.checker.cuts import entries_of
+from sbmcert.checker.multipliers import DualPoint
 from sbmcert.checker.relaxation import Relaxation
-from sbmcert.core.arrays import ROUNDOFF, Floats
+from sbmcert.core.arrays import Floats
 from sbmcert.core.lazy import cached_property
 
 
@@ -22,40 +25,44 @@ class Slack:
 
     def __init__(self, relaxation: Relaxation, dual: DualPoint) -> None:
         self.relaxation, self.dual = relaxation, dual
-        model, count = relaxation.model, relaxation.count
+        count = relaxation.count
         if dual.diagonal.shape != (relaxation.n,):
             raise ValueError("the diagonal has the wrong length")
-        self._sparse, self._factor = relaxation.graph.core, -model.sign
+        if dual.anchor is not None and dual.anchor.graph.n != relaxation.n:
+            raise ValueError("the anchor has the wrong length")
+        self._sparse, self._factor = relaxation.graph.core, -relaxation.sign
         self._diagonal = dual.diagonal - relaxation.loops
-        self._outers = [(model.penalty, relaxation.mass, relaxation.mass)] if model.penalty else []
-        self.value = 0.0
-        # Every entry of Y is at most 1 in magnitude, so an error in S costs at most its size.
-        self._magnitude = self._block_magnitude = 0.0
+        self._outers = [(price, mass, mass) for price, mass in relaxation.penalties]
+        self.value = self._magnitude = self._block_magnitude = self._cut_allowance = 0.0
 
         # Y_ii is 1, or anywhere from 0 to 1 where outliers are allowed.
-        self._add(np.maximum(dual.diagonal, 0) if model.allows_outliers else dual.diagonal)
+        self._add(np.maximum(dual.diagonal, 0) if relaxation.allows_outliers else dual.diagonal)
         self._magnitude += _core.careful_sum(self._diagonal)[1]
         if dual.size_multiplier:
+            if relaxation.problem.limit and not relaxation.balanced and dual.size_multiplier < 0:
+                raise ValueError("the multiplier of a limit is negative")
             self._add(dual.size_multiplier * _fixed(relaxation.size))
             self._outers.append((dual.size_multiplier, count, count))
         if dual.trace_multiplier:
             self._add(dual.trace_multiplier * _fixed(relaxation.trace))
             self._diagonal += dual.trace_multiplier * count
-            self._magnitude += abs(dual.trace_multiplier) * model.graph.n
+            self._magnitude += abs(dual.trace_multiplier) * relaxation.problem.graph.n
         if (balance := dual.balance_multipliers) is not None:
             if not relaxation.balanced or balance.shape != count.shape:
-                raise ValueError("the multipliers of balance do not fit the model")
+                raise ValueError("the multipliers of balance do not fit the problem")
             self._outers += [(1.0, balance, count), (1.0, count, balance)]
         self.least_block_entry = self._add_blocks()
         """Of B, between groups. If it is negative, the dual point proves nothing."""
-        if dual.cuts is not None and len(dual.cuts):
-            self._add_cuts(dual.cuts)
+        if dual.cuts:
+            self._add_cuts()
 
         self.main_diagonal = self._diagonal
         """The diagonal of S."""
         if self._outers:
             self.main_diagonal = _core.diagonal_with(self._diagonal, self._outers)
-        self.rounding = (32 + relaxation.n**2 * ROUNDOFF) * ROUNDOFF * self._magnitude
+
+    def __reduce__(self) -> tuple[type[Slack], tuple[Relaxation, DualPoint]]:
+        return Slack, (self.relaxation, self.dual)
 
     def _add(self, terms: Floats | float) -> None:
         total, magnitude = (
@@ -77,11 +84,12 @@ class Slack:
         self._magnitude -= self.relaxation.floor * self._block_magnitude
         return least
 
-    def _add_cuts(self, cuts: Cuts) -> None:
+    def _add_cuts(self) -> None:
         relaxation, n = self.relaxation, self.relaxation.n
-        cuts.check(relaxation)
-        self._add(cuts.multipliers * limits(relaxation)[cuts.kinds])
-        first, second, terms = cuts.entries()
+        for part in self.dual.cuts:
+            part.check(relaxation)
+            self._add(part.multipliers * part.limits(relaxation))
+        first, second, terms = entries_of(self.dual.cuts)
         on_diagonal = first == second
         self._diagonal += np.bincount(first[on_diagonal], terms[on_diagonal], n)
         lower, upper, weights = relaxation.graph.edges()
@@ -92,8 +100,8 @@ class Slack:
         # No entry is a sum of more terms than there are at its row.
         crowd = (np.bincount(first, minlength=n) + np.bincount(second, minlength=n)).astype(float)
         at_rows = relaxation.graph.core.absolute_strengths + np.abs(self._diagonal)
-        self._magnitude += (
-            float(((crowd[first] + 1) * np.abs(terms)).sum() + (crowd * at_rows).sum()) / 16
+        self._cut_allowance = allowances.cut_entries(
+            float(((crowd[first] + 1) * np.abs(terms)).sum() + (crowd * at_rows).sum())
         )
 
     @cached_property
@@ -112,7 +120,7 @@ class Slack:
         if self.dual.scale is not None:
             return self.dual.scale
         strengths = self._sparse.absolute_strengths
-        typical = max(self._magnitude / self.relaxation.n, self.relaxation.model.tolerance)
+        typical = self._magnitude / self.relaxation.n or self.relaxation.graph.core.least_weight
         if self.dual.anchor is None:
             # Negative directions favour light vertices, so paying by weight would cost too much.
             return np.sqrt(
@@ -135,11 +143,13 @@ class Slack:
         if self.least_block_entry < 0:
             return math.inf
         relaxation = self.relaxation
-        dual_value = self.value + self.rounding + defect * (1 + 1e-9)
-        return relaxation.offset + relaxation.scale * dual_value + relaxation.rounding
+        allowance = allowances.dual_value(self._magnitude + defect, relaxation.n)
+        dual_value = self.value + defect + (allowance + self._cut_allowance)
+        slop = relaxation.rounding + relaxation.loss
+        return relaxation.offset + (relaxation.scale * dual_value + slop)
 
 
 def _fixed(value: float | None) -> float:
     if value is None:
-        raise ValueError("a multiplier belongs to a constraint that the model does not have")
+        raise ValueError("a multiplier belongs to a constraint that the problem does not have")
     return value

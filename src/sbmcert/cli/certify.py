@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.api.certify import Options, certify
+    from sbmcert.api.call import Options
+    from sbmcert.api.certify import certify
 
     names = Options.__optional_keys__ | {"save_better", "save_certificate"}
     result = certify(arguments.graph, arguments.labels, **given(arguments, names))

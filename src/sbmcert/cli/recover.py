@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.api.certify import Options
+    from sbmcert.api.call import Options
     from sbmcert.api.recover import recover
 
     names = Options.__optional_keys__ | {"output", "save_certificate"}

@@ -17,6 +17,5 @@ else:
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            value = self._compute(instance)
-            setattr(instance, self._name, value)
+            value = instance.__dict__[self._name] = self._compute(instance)
             return value

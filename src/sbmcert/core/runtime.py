@@ -2,6 +2,7 @@
 
 import math
 import sys
+import time
 from functools import cache
 from types import TracebackType
 
@@ -39,6 +40,11 @@ class ThreadLimit:
         if self._threads is not None:
             _core.set_thread_limit(self._before)
             self._blas.__exit__(None, None, None)
+
+
+def seconds_until(deadline: float) -> float:
+    """Deadlines are in `time.monotonic`."""
+    return max(deadline - time.monotonic(), 0.0)
 
 
 @cache

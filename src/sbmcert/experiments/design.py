@@ -120,7 +120,7 @@ def _checked(protocol: Protocol, setting: Setting) -> Protocol:
     asked, family = listed(protocol.checks), setting.family
     if not asked or not all(check in CHECKS for check in asked):
         raise InputError(f"--checks takes some of {', '.join(CHECKS)}, not {protocol.checks!r}")
-    effort = Effort(effort=protocol.effort, time_limit=protocol.time_limit)
+    effort = Effort({"effort": protocol.effort, "time_limit": protocol.time_limit})
     penalty, inlier_penalty = protocol.penalty, protocol.inlier_penalty
     if not isinstance(penalty, str):
         penalty = real_number("penalty", penalty, 1e6)

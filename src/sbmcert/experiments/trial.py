@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sbmcert.checker.exhaustive import estimated_seconds, search_all
+from sbmcert.checker.enumeration import enumerate_all
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.workload import Workload
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import ThreadLimit
@@ -16,7 +18,7 @@ from sbmcert.experiments.checks import CHECKS
 from sbmcert.experiments.design import Protocol
 from sbmcert.experiments.sampling import draw
 from sbmcert.experiments.witnesses import best_step, converse_events
-from sbmcert.heuristics.local_search import repair
+from sbmcert.heuristics.local_search import local_optimum
 from sbmcert.heuristics.matching import matched_guess
 from sbmcert.heuristics.start import find_partition
 from sbmcert.models import MODELS, build_model
@@ -62,8 +64,7 @@ class Trial:
 
     def cells(self) -> dict[str, Any]:
         cells: dict[str, Any] = {"edges": self.drawn.graph.m}
-        for name in self.model.takes & {"penalty", "inlier_penalty"}:
-            cells[name] = getattr(self.model, name)
+        cells |= self.model.reported
         for check in self.protocol.checks:
             if (values := getattr(self, check)()) is not None:
                 cells.update(zip(CHECKS[check], values, strict=True))
@@ -81,16 +82,16 @@ class Trial:
 
     def local(self) -> tuple[bool, int]:
         """One search from a spectral guess. `recover` adds restarts, more or fewer by n."""
-        model, guess = self.model, None
-        if model.graph.m:
-            told = model if model.sizes else replace(model, clusters=self.planted.groups)
+        problem, guess = self.model.problem, None
+        if problem.graph.m:
+            told = problem if problem.sizes else replace(problem, clusters=self.planted.groups)
             guess = matched_guess(told, self.seed, math.inf)
-        codes = np.zeros(model.graph.n, np.int32) if guess is None else guess.codes
-        errors = misclassified(repair(model, codes, seed=self.seed), self.planted)
+        codes = np.zeros(problem.graph.n, np.int32) if guess is None else guess.codes
+        errors = misclassified(local_optimum(problem, codes, seed=self.seed), self.planted)
         return errors == 0, errors
 
     def witness(self) -> tuple[bool | None, ...]:
-        step = best_step(self.model, self.planted)
+        step = best_step(self.model.problem, self.planted)
         return step > 0, step < 0, *(converse_events(self.drawn) or (None, None))
 
     def sdp(self) -> tuple[bool] | None:
@@ -99,22 +100,27 @@ class Trial:
         codes = self.planted.codes
         if len(codes) > LARGEST_SDP:
             return None
-        solution = solve_model(self.model, Effort(time_limit=math.inf, seed=self.seed), "scs")
+        solution = solve_model(
+            self.model, Effort({"time_limit": math.inf, "seed": self.seed}), "scs"
+        )
         together = (codes[:, None] == codes) & (codes >= 0)
         return (bool(np.abs(solution.matrix - together).max() < _SDP_TOLERANCE),)
 
     def exhaustive(self) -> tuple[bool] | None:
-        feasible = estimated_seconds(self.model) <= self.protocol.time_limit
-        if not feasible or (search := search_all(self.model)) is None:
+        feasible = Workload(self.model.problem).seconds <= self.protocol.time_limit
+        if not feasible or (search := enumerate_all(Relaxation.of(self.model.problem))) is None:
             return None
-        return (search.ties == 1 and search.best.same_as(self.planted),)
+        best = search.bound.anchor
+        return (search.ties == 1 and best is not None and best.same_as(self.planted),)
 
     def optimum(self) -> tuple[bool, int | None, str | None, bool]:
         protocol = self.protocol
         start = find_partition(self.drawn.graph, self.options, seed=self.seed)[1]
-        effort = Effort(effort=protocol.effort, time_limit=protocol.time_limit, seed=self.seed)
-        result = climb(self.model, start, effort, adopt=True)
-        if result.verdict != "optimal":
+        effort = Effort(
+            {"effort": protocol.effort, "time_limit": protocol.time_limit, "seed": self.seed}
+        )
+        result = climb(self.model.problem, start, effort, model=self.model, adopt=True)
+        if not result.conclusion.optimal:
             return False, None, None, effort.remaining <= 0
         return True, misclassified(result.best, self.planted), result.method, False
 

@@ -7,31 +7,35 @@ import numpy as np
 
 from sbmcert.core.arrays import Floats
 from sbmcert.core.partition import Partition
+from sbmcert.core.problem import Problem
 from sbmcert.experiments.sampling import Sample
-from sbmcert.models import Model
 from sbmcert.theory import tau
 
+# Weights are ±1 here, so a smaller gain is the rounding of a penalty.
+_TIE = 1e-6
 
-def best_step(model: Model, partition: Partition) -> int:
+
+def best_step(problem: Problem, partition: Partition) -> int:
     """1 if one step gains, 0 if the best step ties, and -1 if every step loses.
 
     A step moves one vertex to another group (Theorem 7) or, where the sizes are fixed, swaps two
     (Theorems 2 and 5). A model with outliers always has that group, even when it is empty.
     """
     n, clusters = partition.graph.n, partition.clusters
-    groups = partition.groups if model.sizes is not None else clusters + model.allows_outliers
+    groups = partition.groups if problem.sizes is not None else clusters + problem.allows_outliers
     own = np.arange(n), np.where(partition.codes < 0, clusters, partition.codes)
     # What each vertex would add to the objective in each group; outliers add nothing.
     worth = np.zeros((n, groups))
     worth[:, :clusters] = partition.counts[0][:, :clusters]
-    if model.sizes is None:
+    if problem.sizes is None:
         others = np.array(partition.sizes) - (own[1][:, None] == np.arange(clusters))
-        entry = (model.penalty + model.inlier_penalty) / 2 if model.allows_outliers else 0
-        worth[:, :clusters] -= model.penalty * others + entry
+        penalty = sum(price for price, _ in problem.doubles)
+        entry = penalty / 2 - problem.linear_doubles if problem.allows_outliers else 0
+        worth[:, :clusters] -= penalty * others + entry
     gains = worth - worth[own][:, None]
-    if model.sizes is None:
+    if problem.sizes is None:
         gains[own] = -np.inf
-        return _sign(float(gains.max()), model.tolerance)
+        return _sign(float(gains.max()))
     members = [np.flatnonzero(own[1] == group) for group in range(groups)]
     best = -1
     for k, l in combinations(range(groups), 2):
@@ -41,15 +45,15 @@ def best_step(model: Model, partition: Partition) -> int:
         most_back = back.max()
         hopeful = np.flatnonzero(forth + most_back >= 0)
         for at in hopeful[np.argsort(-forth[hopeful])]:
-            if _sign(forth[at] + most_back, model.tolerance) <= best:
+            if _sign(forth[at] + most_back) <= best:
                 break
             joined = _adjacency_row(partition, members[k][at])[members[l]]
-            best = max(best, _sign(forth[at] + np.max(back - lost * joined), model.tolerance))
+            best = max(best, _sign(forth[at] + np.max(back - lost * joined)))
     return best
 
 
-def _sign(gain: float, tolerance: float) -> int:
-    return int(gain > tolerance) - int(gain < -tolerance)
+def _sign(gain: float) -> int:
+    return int(gain > _TIE) - int(gain < -_TIE)
 
 
 def _adjacency_row(partition: Partition, vertex: int) -> Floats:

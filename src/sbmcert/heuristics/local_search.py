@@ -1,4 +1,4 @@
-"""Local search for any model. The kernel works in floating point; gains are checked exactly."""
+"""Local search for any problem. The kernel works in floating point; gains are checked exactly."""
 
 import math
 
@@ -7,25 +7,26 @@ import numpy as np
 from sbmcert import _core
 from sbmcert.core.arrays import Indices
 from sbmcert.core.partition import OUTLIER, Partition
-from sbmcert.models import Model
+from sbmcert.core.problem import Problem
 
 
-def _objective(model: Model) -> _core.Objective:
+def _objective(problem: Problem) -> _core.Objective:
+    limit = problem.limit
     return _core.Objective(
-        model.graph.core,
-        sign=model.sign,
-        penalties=[(model.penalty, model.mass)],
-        linear=-model.inlier_penalty / 2,
-        clusters=model.clusters,
-        sizes=model.sizes,
-        allows_outliers=model.allows_outliers,
-        limit=None,
-        limit_weights=None,
+        problem.graph.core,
+        sign=problem.sign,
+        penalties=problem.doubles,
+        linear=problem.linear_doubles,
+        clusters=problem.clusters,
+        sizes=problem.sizes,
+        allows_outliers=problem.allows_outliers,
+        limit=limit and limit.most,
+        limit_weights=limit and limit.weights,
     )
 
 
 def improve(
-    model: Model,
+    problem: Problem,
     partition: Partition,
     *,
     seed: int = 0,
@@ -39,17 +40,17 @@ def improve(
     With `hasty`, the tabu search is skipped if no single move gains.
     """
     codes = _core.local_search(
-        _objective(model), partition.codes, seed % 2**64, seconds, restarts, hasty=hasty
+        _objective(problem), partition.codes, seed % 2**64, seconds, restarts, hasty=hasty
     )
-    found = Partition(model.graph, codes, outlier_label=partition.outlier_label)
+    found = Partition(problem.graph, codes, outlier_label=partition.outlier_label)
     if found.same_as(partition):
         return partition
     found = aligned(found, partition)
-    return found if model.gain(partition, found) >= 0 else partition
+    return found if problem.admits(found) and problem.gain(partition, found) >= 0 else partition
 
 
-def repair(
-    model: Model,
+def local_optimum(
+    problem: Problem,
     codes: Indices,
     *,
     seed: int = 0,
@@ -59,15 +60,16 @@ def repair(
 ) -> Partition:
     """A locally optimal competitor near any labelling, numbered canonically.
 
-    Negative codes mark outliers. The others may skip numbers and ignore the model's sizes.
+    Negative codes mark outliers. The others may skip numbers and ignore the problem's sizes.
+    Under a limit that the search cannot meet, the result is no competitor.
     """
     if codes.max() >= len(codes):
         codes = np.where(codes < 0, OUTLIER, np.unique(codes, return_inverse=True)[1])
     codes = np.maximum(codes, OUTLIER, dtype=np.int32)
     found = _core.local_search(
-        _objective(model), codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
+        _objective(problem), codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
     )
-    return Partition(model.graph, found)
+    return Partition(problem.graph, found)
 
 
 def aligned(partition: Partition, reference: Partition) -> Partition:

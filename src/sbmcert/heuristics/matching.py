@@ -5,6 +5,7 @@ The search hands out sizes by rank, and no short chain of moves undoes a wrong m
 
 import time
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain, repeat
 
 import numpy as np
@@ -12,9 +13,9 @@ import numpy as np
 from sbmcert import _core
 from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.partition import OUTLIER, Partition
-from sbmcert.heuristics.local_search import repair
+from sbmcert.core.problem import Penalty, Problem
+from sbmcert.heuristics.local_search import local_optimum
 from sbmcert.heuristics.spectral import Guess, spectral_guess
-from sbmcert.models import Model
 from sbmcert.models.densities import choose_penalty
 
 # Relative errors in size: above the first a cluster is wrong, and below the second all are right.
@@ -22,31 +23,32 @@ _MOST_MISFIT = 0.1
 _CLEAR_MISFIT = 0.02
 
 
-def matched_guess(model: Model, seed: int, deadline: float) -> Guess | None:
-    """The spectral guess, fitted to the model's sizes where they could be handed out wrongly."""
-    guess, sizes = spectral_guess(model, seed % 2**64, deadline), model.sizes
+def matched_guess(problem: Problem, seed: int, deadline: float) -> Guess | None:
+    """The spectral guess, fitted to the problem's sizes where they could be handed out wrongly."""
+    guess, sizes = spectral_guess(problem, seed % 2**64, deadline), problem.sizes
     if guess is None or sizes is None:
         return guess
-    if sum(sizes) < model.graph.n or (len(sizes) > 2 and min(sizes) < max(sizes)):
-        return _match_sizes(model, sizes, guess, seed, deadline)
+    if sum(sizes) < problem.graph.n or (len(sizes) > 2 and min(sizes) < max(sizes)):
+        return _match_sizes(problem, sizes, guess, seed, deadline)
     return guess
 
 
 def _match_sizes(
-    model: Model, sizes: tuple[int, ...], guess: Guess, seed: int, deadline: float
+    problem: Problem, sizes: tuple[int, ...], guess: Guess, seed: int, deadline: float
 ) -> Guess:
-    """Let the groups find their own sizes under a penalty, then trim them to the model's."""
-    graph = model.graph
+    """Let the groups find their own sizes under a penalty, then trim them to the problem's."""
+    graph = problem.graph
     found = Partition.canonical(graph, guess.codes)
     if sum(sizes) < graph.n:
         found = _sparsest_as_outliers(found)
     # With any number of clusters the search moves blocks, which finds one that the guess missed.
     for clusters, enough in ((len(sizes), 0), (None, _MOST_MISFIT)):
         if _misfit(found, sizes) > enough:
-            penalty = choose_penalty(graph, {}, found)
-            free = replace(model, sizes=None, clusters=clusters, penalty=penalty)
+            price = Fraction(choose_penalty(graph, {}, found))
+            penalties = (*problem.penalties, Penalty(price)) if price else problem.penalties
+            free = replace(problem, sizes=None, clusters=clusters, penalties=penalties)
             seconds = deadline - time.monotonic()
-            found = repair(free, found.codes, seed=seed, seconds=seconds, hasty=True)
+            found = local_optimum(free, found.codes, seed=seed, seconds=seconds, hasty=True)
     misfit = _misfit(found, sizes)
     if misfit > _MOST_MISFIT:
         return Guess(found.codes, False)

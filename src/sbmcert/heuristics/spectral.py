@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sbmcert import _core
 from sbmcert.core.arrays import Floats, Indices
-from sbmcert.models import Model
+from sbmcert.core.problem import Problem
 
 Block = list[NDArray[np.float32]]
 LANES = 8
@@ -41,18 +41,20 @@ class _Ritz(NamedTuple):
     """Where the spectrum would end if the graph were random: the radius of Wigner's semicircle."""
 
 
-def group_count(model: Model) -> int:
+def group_count(problem: Problem) -> int:
     """The clusters, and one more for outliers if the sizes leave any. 0 if the number is free."""
-    return (model.clusters or 0) + (model.sizes is not None and sum(model.sizes) < model.graph.n)
+    return (problem.clusters or 0) + (
+        problem.sizes is not None and sum(problem.sizes) < problem.graph.n
+    )
 
 
-def spectral_guess(model: Model, seed: int, deadline: float) -> Guess | None:
+def spectral_guess(problem: Problem, seed: int, deadline: float) -> Guess | None:
     """A labelling with `group_count` groups. `deadline` is in `time.monotonic`.
 
     Where the number is free, the spectrum gives it, and without a clear sign there is no guess.
     """
-    graph = model.graph
-    wanted = None if model.clusters is None else group_count(model) - 1
+    graph = problem.graph
+    wanted = None if problem.clusters is None else group_count(problem) - 1
     panels = (wanted or 0) // LANES + 1
     start = [_core.random_panel(graph.n, seed, stream) for stream in range(panels)]
     scale = _scale(graph.core)
@@ -60,8 +62,8 @@ def spectral_guess(model: Model, seed: int, deadline: float) -> Guess | None:
     for stream, panel in enumerate(start if wanted else []):
         _core.add_walks(graph.core, scale, seed, stream, panel)
     most_steps = int(np.clip(1e8 / (panels * (graph.core.entries + 100 * graph.n)), 24, 64))
-    outliers, rng = graph.n - sum(model.sizes or [graph.n]), np.random.default_rng(seed)
-    for step, ritz in enumerate(_lanczos(_operator(model, scale), start), 1):
+    outliers, rng = graph.n - sum(problem.sizes or [graph.n]), np.random.default_rng(seed)
+    for step, ritz in enumerate(_lanczos(_operator(problem, scale), start), 1):
         count = wanted or int(np.clip((ritz.values > 1.1 * ritz.noise).sum(), 1, LANES))
         settled, clear = _judge(ritz, count)
         # Outliers seldom have an eigenvalue of their own. They show as short rows of the others.
@@ -109,21 +111,22 @@ def _scale(core: _core.Graph) -> Floats:
     return 1 / np.sqrt(core.absolute_strengths + tau)
 
 
-def _operator(model: Model, scale: Floats) -> Callable[[Block], Block]:
+def _operator(problem: Problem, scale: Floats) -> Callable[[Block], Block]:
     """x ↦ sign·S(A - E)Sx.
 
     E is the rank-one part of A that says nothing of clusters, unless all in one may be the answer.
     """
-    core = model.graph.core
+    core, penalty = problem.graph.core, problem.doubles[0][0] if problem.penalties else 0.0
+    is_constrained = bool(problem.sizes or problem.limit)
     if core.has_negative:
         masses = np.ones(core.n)
-        share = 2 * core.total_weight / core.n**2 if model.sizes else model.penalty
+        share = 2 * core.total_weight / core.n**2 if is_constrained else penalty
     else:
         masses = core.strengths
-        wants_a_split = model.sizes or model.penalty > 0 or model.sign < 0
+        wants_a_split = is_constrained or penalty > 0 or problem.sign < 0
         share = 0.5 / core.total_weight if wants_a_split else 0.0
     return lambda block: [
-        _core.scaled_product(core, scale, masses, share, model.sign, panel) for panel in block
+        _core.scaled_product(core, scale, masses, share, problem.sign, panel) for panel in block
     ]
 
 

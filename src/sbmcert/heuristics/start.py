@@ -5,10 +5,12 @@ import time
 
 import numpy as np
 
+from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import OUTLIER, Partition
-from sbmcert.heuristics.local_search import improve, repair
+from sbmcert.core.problem import Problem
+from sbmcert.heuristics.local_search import improve, local_optimum
 from sbmcert.heuristics.matching import matched_guess
 from sbmcert.heuristics.spectral import group_count
 from sbmcert.models import Model, build_model
@@ -31,17 +33,22 @@ def find_partition(
     """
     deadline = time.monotonic() + seconds
     model = build_model(graph, options)
-    model, partition = _settle(
-        model, first_partition(model, seed, deadline), options, seed, deadline
-    )
-    if not model.allows_outliers or model.sizes or graph.core.has_negative:
+    partition = first_partition(model.problem, seed, deadline)
+    if not model.problem.admits(partition):
+        raise InputError(f"found no way to meet the limit; {model.why_not(partition)}")
+    if not model.estimates:
+        return model, partition
+    model, partition = _settle(model, partition, options, seed, deadline)
+    if not model.problem.allows_outliers or graph.core.has_negative:
         return model, partition
     # At the mean density, a cluster of most of the vertices cannot pay, and the turns shrink it.
     core = _without_weak_vertices(graph)
     if _log_likelihood(core) > _log_likelihood(partition):
-        other = model.create(graph, options, core)
-        found = repair(other, core.codes, seed=seed, seconds=deadline - time.monotonic())
-        if other.gain(partition, found) > 0:
+        other = type(model)(graph, options, core)
+        found = local_optimum(
+            other.problem, core.codes, seed=seed, seconds=deadline - time.monotonic()
+        )
+        if other.problem.gain(partition, found) > 0:
             return _settle(other, found, options, seed, deadline)
     return model, partition
 
@@ -50,35 +57,35 @@ def _settle(
     model: Model, partition: Partition, options: ModelOptions, seed: int, deadline: float
 ) -> tuple[Model, Partition]:
     """Estimate the penalties and improve the partition in turns."""
-    graph = model.graph
+    graph = model.problem.graph
     for _ in range(_MOST_ESTIMATES):
-        before, model = model, model.create(graph, options, partition)
-        if (before.penalty, before.inlier_penalty) == (model.penalty, model.inlier_penalty):
+        before, model = model, type(model)(graph, options, partition)
+        if before.settings == model.settings:
             break
         seconds = deadline - time.monotonic()
-        better = improve(model, partition, seed=seed, seconds=seconds, hasty=True)
-        if better is partition or not model.gain(partition, better):
+        better = improve(model.problem, partition, seed=seed, seconds=seconds, hasty=True)
+        if better is partition or not model.problem.gain(partition, better):
             break
         partition = Partition.canonical(graph, better.codes)
     else:
-        model = model.create(graph, options, partition)
+        model = type(model)(graph, options, partition)
     return model, partition
 
 
-def first_partition(model: Model, seed: int, deadline: float) -> Partition:
+def first_partition(problem: Problem, seed: int, deadline: float) -> Partition:
     """Search from a spectral guess, or from single vertices where that cannot serve."""
-    graph = model.graph
-    guess = matched_guess(model, seed, deadline) if _suits_spectrum(model) else None
-    codes, clear = guess or (np.arange(graph.n, dtype=np.int32) * (model.clusters != 1), False)
-    restarts = restarts_within(model, 0.02 if clear else 1.0)
+    graph = problem.graph
+    guess = matched_guess(problem, seed, deadline) if _suits_spectrum(problem) else None
+    codes, clear = guess or (np.arange(graph.n, dtype=np.int32) * (problem.clusters != 1), False)
+    restarts = restarts_within(problem, 0.02 if clear else 1.0)
     seconds = deadline - time.monotonic()
-    return repair(model, codes, seed=seed, seconds=seconds, restarts=restarts, hasty=clear)
+    return local_optimum(problem, codes, seed=seed, seconds=seconds, restarts=restarts, hasty=clear)
 
 
-def restarts_within(model: Model, seconds: float) -> int:
+def restarts_within(problem: Problem, seconds: float) -> int:
     """How many restarts take about so long on one core. A formula, so that runs repeat."""
-    graph = model.graph
-    per_entry = 1e-6 if model.clusters in (None, 2) else 2e-6
+    graph = problem.graph
+    per_entry = 1e-6 if problem.clusters in (None, 2) else 2e-6
     rounds_of_four = int(seconds / (per_entry * (graph.core.entries + 8 * graph.n)))
     return 4 * min(rounds_of_four, 2 + graph.n // 4, 32)
 
@@ -98,18 +105,11 @@ def _log_likelihood(partition: Partition) -> float:
     return sum(weight * math.log(density) for weight, density in pairs if density > 0)
 
 
-def _suits_spectrum(model: Model) -> bool:
-    graph = model.graph
+def _suits_spectrum(problem: Problem) -> bool:
+    graph = problem.graph
     if not 1e-25 < graph.core.greatest_weight < 1e25:
         return False  # The products are in single precision.
-    if model.clusters is None:
+    if problem.clusters is None:
         return graph.m > _MOST_EDGES_FOR_BLOCKS_ALONE
-    few = 2 <= group_count(model) <= _MOST_SPECTRAL_CLUSTERS
+    few = 2 <= group_count(problem) <= _MOST_SPECTRAL_CLUSTERS
     return few and graph.n >= _LEAST_SPECTRAL_VERTICES and graph.m > 0
-
-
-def with_estimates(model: Model, options: ModelOptions, *, seconds: float) -> Model:
-    """The model, with any penalty that the options leave open estimated as `recover` would."""
-    if all(options.get(name) is not None for name in model.takes & {"penalty", "inlier_penalty"}):
-        return model
-    return find_partition(model.graph, options, seconds=seconds)[0]

@@ -4,6 +4,7 @@ import math
 from numbers import Integral, Real
 
 from sbmcert.core.errors import InputError
+from sbmcert.core.exact import LARGEST
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition
@@ -27,9 +28,6 @@ MODELS: dict[str, type[Model]] = {
     GeneralPenalized.name: GeneralPenalized,
     Modularity.name: Modularity,
 }
-
-# The checker's rounding analysis assumes that nothing overflows or underflows.
-LARGEST_NUMBER = 1e60
 
 
 def choose_model(
@@ -69,19 +67,17 @@ def build_model(graph: Graph, options: ModelOptions, partition: Partition | None
             f"--{option.replace('_', '-')} has no meaning in the model {kind.name}; "
             f"it goes with --model {others}"
         )
-    model = kind.create(graph, options, partition)
-    if options.get("clusters") not in (None, model.clusters):
-        raise InputError(f"the model {kind.name} has {model.clusters} clusters")
-    if partition is not None and not model.admits(partition):
-        raise InputError(_why_not_admitted(model, partition))
+    model = kind(graph, options, partition)
+    if options.get("clusters") not in (None, model.problem.clusters):
+        raise InputError(f"the model {kind.name} has {model.problem.clusters} clusters")
+    if partition is not None and not model.problem.admits(partition):
+        raise InputError(model.why_not(partition))
     return model
 
 
 def _check_numbers(graph: Graph, given: dict[str, object]) -> None:
     if graph.n == 0:
         raise InputError("the graph has no vertices")
-    if graph.core.greatest_weight > LARGEST_NUMBER or graph.core.least_weight < 1 / LARGEST_NUMBER:
-        raise InputError("edge weights must lie between 1e-60 and 1e60 in magnitude; rescale them")
     for key, value in given.items():
         option = "--" + key.replace("_", "-")
         if key == "sizes":
@@ -92,23 +88,9 @@ def _check_numbers(graph: Graph, given: dict[str, object]) -> None:
             if not isinstance(value, Integral) or not 2 <= int(value) < 2**31:
                 raise InputError(f"--clusters takes a whole number from 2 up, not {value!r}")
         elif key != "penalty" or not isinstance(value, str):
-            if not isinstance(value, Real) or not math.fabs(value) <= LARGEST_NUMBER:
+            if not isinstance(value, Real) or not math.fabs(value) <= LARGEST:
                 raise InputError(f"{option} takes a finite number, not {value!r}")
             if key in ("p", "q") and float(value) < 0:
                 raise InputError(f"{option} is an edge density, and cannot be negative")
     if ("p" in given) != ("q" in given):
         raise InputError("--p and --q go together; give both or neither")
-
-
-def _why_not_admitted(model: Model, partition: Partition) -> str:
-    if partition.outliers and not model.allows_outliers:
-        return (
-            f"the labels mark {partition.outliers:,} outliers, and the model {model.name} has "
-            "none; use --model general, or name another --outlier-label"
-        )
-    if model.sizes is not None:
-        return f"the labels have cluster sizes {list(partition.sizes)}, not {list(model.sizes)}"
-    return (
-        f"the labels have {partition.clusters:,} clusters, and the model {model.name} allows "
-        f"at most {model.clusters} here"
-    )

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sbmcert.core.errors import InputError
+from sbmcert.core.exact import as_number
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition
@@ -70,7 +71,7 @@ def choose_penalty(graph: Graph, options: ModelOptions, partition: Partition | N
     if isinstance(penalty, str):
         raise InputError(f"--penalty takes a number or 'degrees', not {penalty!r}")
     if penalty is not None:
-        return float(penalty)
+        return as_number(penalty)
     if p is None or q is None:
         if partition is None:
             return graph.core.total_weight / max(graph.n * (graph.n - 1) // 2, 1)

@@ -1,13 +1,23 @@
 """A result in words, for someone who has not read the paper, and as plain data."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from html import escape
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from sbmcert.checker.branch import Branch
+from sbmcert.checker.dual import Dual
+from sbmcert.checker.enumeration import Enumeration
+from sbmcert.checker.parts import Sum
+from sbmcert.checker.reduction import Reduced
+from sbmcert.checker.termwise import Termwise
 from sbmcert.io.text import plain
 from sbmcert.models import Model
-from sbmcert.results.result import Result
+
+if TYPE_CHECKING:
+    from sbmcert.results.result import Result
 
 _KEYS = (
     "verdict",
@@ -15,6 +25,9 @@ _KEYS = (
     "objective",
     "upper_bound",
     "best_objective",
+    "lower_bound",
+    "relative_gap",
+    "tolerance",
     "cut",
     "frustration",
     "method",
@@ -46,7 +59,7 @@ def number(value: float) -> str:
 
 def summary(result: Result) -> dict[str, Any]:
     data = {key: getattr(result, key) for key in _KEYS}
-    data["claim"] = result.problem.claim
+    data["claim"] = result.formulation.claim
     if result.verdict == "suboptimal":
         data["moved"] = len(result.moves)
         data["moves"] = [
@@ -72,7 +85,7 @@ def layout(headline: str, rows: list[tuple[str, str]]) -> str:
 
 
 def graph_rows(model: Model) -> list[tuple[str, str]]:
-    graph = model.graph
+    graph = model.problem.graph
     size = f"{graph.n:,} vertices, {graph.m:,} edges; model {model.name}"
     return [("graph", size), *(("input", note) for note in graph.notes)]
 
@@ -95,10 +108,11 @@ def as_data(name: Hashable) -> Hashable:
 
 
 def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
-    claim = result.problem.claim
+    claim = result.formulation.claim
     rows = [("objective", _objective(result))]
     if result.verdict == "optimal":
-        headline = f"OPTIMAL: {claim}."
+        within = f" to within {result.tolerance:.2g}" if result.tolerance else ""
+        headline = f"OPTIMAL{within}: {claim}."
         ties = {
             True: "yes, every other partition is worse",
             False: "no, another partition has the same objective",
@@ -106,14 +120,14 @@ def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
         }
         rows.append(("unique", ties[result.unique]))
     elif result.verdict == "suboptimal":
-        gain = float(result.problem.gain(result.partition, result.best)) * result.problem.unit
+        gain = float(result.problem.gain(result.partition, result.best) * result.problem.unit)
         moved = len(result.moves)
         headline = (
             f"SUBOPTIMAL: moving {moved:,} {'vertex' if moved == 1 else 'vertices'} raises the "
             f"objective by {number(gain)}, to {number(result.best_objective)}."
         )
         moves = (f"{plain(v)} ({plain(a)} → {plain(b)})" for v, (a, b) in result.moves.items())
-        is_best = ", so the better one is optimal" * (result.upper_bound == result.best_objective)
+        is_best = ", so the better one is optimal" * (result.relative_gap == 0)
         rows.append(("move", _some(moves, moved)))
         rows.append(("bound", f"no competitor exceeds {number(result.upper_bound)}{is_best}"))
         rows.append(("refuted", f"that {claim}"))
@@ -132,7 +146,7 @@ def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
             rows.append(("obstacle", f"{_CONDITIONS[attempt.broken]} at {where}"))
         if result.stopped:
             rows.append(("stopped", f"{result.stopped}, after {result.seconds:.0f} s"))
-    return headline, [*rows, ("proof", _proof(result)), *graph_rows(result.problem)]
+    return headline, [*rows, ("proof", _proof(result)), *graph_rows(result.formulation)]
 
 
 def _objective(result: Result) -> str:
@@ -148,16 +162,20 @@ def _objective(result: Result) -> str:
 
 def _proof(result: Result) -> str:
     proof = result.proof
-    if proof.exhaustive:
+    while isinstance(proof, Reduced):
+        proof = proof.rest
+    means = "exact reductions"
+    if isinstance(proof, Enumeration):
         means = "every competitor was tried"
-    elif proof.root is None:
+    elif isinstance(proof, Termwise):
         means = "adding up the edge weights"
-    elif proof.root.pair is not None:
+    elif isinstance(proof, Branch):
         means = f"branch and bound, {result.nodes:,} nodes"
-    elif proof.root.dual is not None and proof.root.dual.cuts:
-        means = f"a dual certificate with {len(proof.root.dual.cuts):,} inequalities"
-    else:
-        means = "a dual certificate" if proof.root.dual else "exact reductions"
+    elif isinstance(proof, Sum):
+        means = f"a sum over {len(proof.proofs):,} independent parts"
+    elif isinstance(proof, Dual):
+        cuts = sum(len(part.multipliers) for part in proof.point.cuts)
+        means = "a dual certificate" + (f" with {cuts:,} inequalities" if cuts else "")
     chance = result.failure_probability
     trust = f"wrong with probability at most {chance:g}" if chance else "deterministic"
     return f"{means} (rung {result.method}); {trust}"

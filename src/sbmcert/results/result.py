@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sbmcert.bounds.closed_forms.attempt import Attempt
-from sbmcert.checker.bounds import FAILURE_PROBABILITY, Spectrum
-from sbmcert.checker.dual import DualPoint
-from sbmcert.checker.proof import Proof
+from sbmcert.checker.bound import Proof
+from sbmcert.checker.dual import Dual
+from sbmcert.checker.multipliers import DualPoint
+from sbmcert.checker.path import FAILURE_PROBABILITY
+from sbmcert.checker.spectrum import Spectrum
 from sbmcert.core.arrays import Floats
+from sbmcert.core.exact import Rational, round_up
 from sbmcert.core.graph import ByVertex
 from sbmcert.core.lazy import cached_property
 from sbmcert.core.partition import Partition
+from sbmcert.core.problem import Problem
 from sbmcert.models import Model
 from sbmcert.results.margins import vertex_margins
-from sbmcert.search.incumbent import Standing
+from sbmcert.search.incumbent import Incumbent
 
 if TYPE_CHECKING:
     from sbmcert.io.files import PathName
@@ -35,6 +39,12 @@ class Result:
     objective: float
     upper_bound: float
     best_objective: float
+    gap: float
+    """The most by which any competitor can beat this partition."""
+    relative_gap: float | None
+    """Between the best partition and the bound. None if it would be a share of zero."""
+    tolerance: float
+    """0 if "optimal" is exact; else the most by which a competitor could be better."""
     cut: float
     method: str
     failure_probability: float
@@ -48,7 +58,8 @@ class Result:
     """Why the search ended early: "time limit", "interrupted", or None."""
     seconds: float
 
-    problem: Model
+    formulation: Model
+    problem: Problem
     partition: Partition
     best: Partition
     tie: Partition | None
@@ -56,49 +67,64 @@ class Result:
     attempts: dict[str, Attempt] = field(default_factory=dict)
     """For the rungs "paper" and "dual", the certificate that held, or else the first one tried."""
 
+    lower_bound: float | None = None
+    """On the cut or the frustration, where that is what the model minimises."""
     frustration: float | None = None
     penalty: float | None = None
     inlier_penalty: float | None = None
     resolution: float | None = None
 
     @classmethod
-    def of(cls, standing: Standing) -> Result:
-        model, given, conclusion = standing.model, standing.given, standing.conclusion
-        verdict = "optimal" if conclusion.optimal else "undecided"
-        unique = True if conclusion.unique else False if standing.tie else None
-        stopped = standing.stopped or (None if standing.effort.remaining else "time limit")
-        objective = model.objective(given)
-        best_objective = model.objective(standing.best) if standing.refuted else objective
+    def of(cls, model: Model, incumbent: Incumbent) -> Result:
+        problem, given, bound = incumbent.problem, incumbent.given, incumbent.bound
+        optimal, unique, upper = incumbent.conclusion
+        assert bound is not None
+        assert not isinstance(upper, float)
+        best_value, unit = problem.value(incumbent.best), problem.unit
+        value = problem.value(given) if incumbent.refuted else best_value
+        verdict = "suboptimal" if incumbent.refuted else "optimal" if optimal else "undecided"
+        gap = round_up(unit * (upper - value))
+        tolerance = gap if verdict == "optimal" else 0.0
+        tied = False if incumbent.tie and not tolerance else None
+        stopped = incumbent.stopped or (None if incumbent.effort.remaining else "time limit")
+        facts = model.reported
+        scale = best_value
+        if model.minimises:
+            scale, least = model.minimised(best_value), model.minimised(upper)
+            facts[model.minimises] = float(unit * model.minimised(value))
+            facts["lower_bound"] = (
+                float(unit * least) if least == scale else -round_up(-unit * least)
+            )
+        if "cut" not in facts:
+            facts["cut"] = float(problem.weights.total - problem.weights.inside(given))
         return cls(
-            verdict="suboptimal" if standing.refuted else verdict,
-            unique=None if standing.refuted else unique,
-            objective=objective,
-            upper_bound=max(model.unit * conclusion.upper_bound, best_objective),
-            best_objective=best_objective,
-            cut=model.graph.core.total_weight - given.inside_weight,
-            method=standing.method,
-            failure_probability=FAILURE_PROBABILITY if standing.randomized else 0.0,
+            verdict=verdict,
+            unique=None if incumbent.refuted else unique or tied,
+            objective=float(unit * value),
+            upper_bound=(float if upper == best_value else round_up)(unit * upper),
+            best_objective=float(unit * best_value),
+            gap=gap,
+            relative_gap=0.0 if upper == best_value else _share(upper - best_value, scale),
+            tolerance=tolerance,
+            method=incumbent.method,
+            failure_probability=FAILURE_PROBABILITY if bound.randomized else 0.0,
             model=model.name,
-            n=model.graph.n,
-            m=model.graph.m,
+            n=problem.graph.n,
+            m=problem.graph.m,
             sizes=list(given.sizes),
             outliers=given.outliers,
-            nodes=standing.nodes,
-            stopped=None if standing.decided else stopped,
-            seconds=standing.effort.elapsed,
-            problem=model,
+            nodes=incumbent.nodes,
+            stopped=None if incumbent.decided else stopped,
+            seconds=incumbent.effort.elapsed,
+            formulation=model,
+            problem=problem,
             partition=given,
-            best=standing.best,
-            tie=standing.tie,
-            proof=standing.proof,
-            attempts=standing.attempts,
-            **model.facts(given),
+            best=incumbent.best,
+            tie=incumbent.tie,
+            proof=bound.proof,
+            attempts=incumbent.attempts,
+            **facts,
         )
-
-    @property
-    def gap(self) -> float:
-        """The most by which any competitor can beat this partition."""
-        return self.upper_bound - self.objective
 
     @cached_property
     def labels(self) -> ByVertex:
@@ -122,7 +148,7 @@ class Result:
     @cached_property
     def margins(self) -> Floats:
         """What the objective loses when each vertex alone makes its best move, in vertex order."""
-        return self.problem.unit * vertex_margins(self.problem, self.partition)
+        return float(self.problem.unit) * vertex_margins(self.problem, self.partition)
 
     def weakest(self, count: int = _EXAMPLES) -> dict[Hashable, float]:
         """The vertices of least margin."""
@@ -139,10 +165,9 @@ class Result:
     @property
     def dual(self) -> DualPoint | None:
         """The dual point behind the bound if there is just one, or else that of `certificate`."""
-        root, certificate = self.proof.root, self.certificate
-        if root is not None and root.dual is not None and not self.proof.reductions:
-            return root.dual
-        return None if certificate is None else certificate.dual
+        if isinstance(self.proof, Dual):
+            return self.proof.point
+        return None if self.certificate is None else self.certificate.dual
 
     @property
     def spectrum(self) -> Spectrum | None:
@@ -172,3 +197,7 @@ class Result:
         from sbmcert.results.report import html
 
         return html(self)
+
+
+def _share(part: Rational, whole: Rational) -> float | None:
+    return float(part / max(whole, -whole)) if whole else None

@@ -23,7 +23,7 @@ def choose_pair(solver: Solver) -> Pair:
     score = (_doubt(products, relaxation.floor) + 1e-6) * np.outer(weight, weight)
 
     decided = set(relaxation.apart)
-    if relaxation.model.allows_outliers:
+    if relaxation.allows_outliers:
         decided |= {(i, i) for i in relaxation.inliers}
         outliers = np.isin(chosen, [i for i, j in relaxation.apart if i == j])
         score[outliers] = score[:, outliers] = -1

@@ -1,43 +1,42 @@
 """The limits of one run, its clock, and its progress line."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
 from numbers import Integral, Real
 from typing import Any
 
-from sbmcert.checker.bounds import Checker
+from sbmcert.checker.bound import Goal
 from sbmcert.core.errors import InputError
-from sbmcert.core.options import RUNGS
+from sbmcert.core.options import RUNGS, EffortOptions
+from sbmcert.core.runtime import seconds_until
 
 _QUIET_SECONDS = 0.5
 
 
-@dataclass
 class Effort:
-    """The fields are those of EffortOptions. Making one starts the clock."""
+    """Making one starts the clock."""
 
-    effort: str = RUNGS[-1]
-    time_limit: float = 60.0
-    seed: int = 0
-    deterministic: bool = False
-    exhaustive: bool = True
-    threads: int | None = None
-    progress: bool | Callable[[str], None] = False
-
-    def __post_init__(self) -> None:
-        if self.effort not in RUNGS:
-            raise InputError(f"--effort is one of {', '.join(RUNGS)}, not {self.effort!r}")
+    def __init__(self, options: EffortOptions) -> None:
+        self.rung = options.get("effort", RUNGS[-1])
+        self.time_limit, seed = options.get("time_limit", 60.0), options.get("seed", 0)
+        if self.rung not in RUNGS:
+            raise InputError(f"--effort is one of {', '.join(RUNGS)}, not {self.rung!r}")
         if not isinstance(self.time_limit, (float, Real)) or not self.time_limit > 0:
             raise InputError(f"--time-limit takes seconds above 0, not {self.time_limit!r}")
-        if not isinstance(self.seed, (int, Integral)):
-            raise InputError(f"--seed takes a whole number, not {self.seed!r}")
-        self.seed = int(self.seed) % 2**64
+        if not isinstance(seed, (int, Integral)):
+            raise InputError(f"--seed takes a whole number, not {seed!r}")
+        self.seed = int(seed) % 2**64
+        self.exhaustive = options.get("exhaustive", True)
         self._start = time.monotonic()
-        self._shown_at = 0.0
-        self._line: Any = None
-        deadline = self._start + self.time_limit
-        self.checker = Checker(self.seed, deterministic=self.deterministic, deadline=deadline)
+        self.goal = Goal(
+            deadline=self._start + self.time_limit,
+            deterministic=options.get("deterministic", False),
+        )
+        """What every check starts from."""
+        self.progress = Progress(options.get("progress", False), self._start)
 
     @property
     def elapsed(self) -> float:
@@ -45,16 +44,29 @@ class Effort:
 
     @property
     def remaining(self) -> float:
-        return max(self.time_limit - self.elapsed, 0.0)
+        return seconds_until(self.goal.deadline)
+
+    def within(self, seconds: float) -> Effort:
+        """The same run, with a deadline that many seconds from now."""
+        effort = copy(self)
+        effort.goal = self.goal._replace(deadline=time.monotonic() + seconds)
+        return effort
+
+
+class Progress:
+    """One line, updated at most twice a second. Quick runs show nothing."""
+
+    def __init__(self, sink: bool | Callable[[str], None], start: float) -> None:
+        self.sink, self._start, self._shown_at = sink, start, start
+        self._line: Any = None
 
     def show(self, status: Callable[[], str]) -> None:
-        """Update the progress line, at most twice a second. Quick runs show nothing."""
-        if not self.progress or self.elapsed < self._shown_at + _QUIET_SECONDS:
+        if not self.sink or (now := time.monotonic()) < self._shown_at + _QUIET_SECONDS:
             return
-        self._shown_at = self.elapsed
-        text = f"{self._shown_at:.0f} s  {status()}"
-        if callable(self.progress):
-            self.progress(text)
+        self._shown_at = now
+        text = f"{now - self._start:.0f} s  {status()}"
+        if callable(self.sink):
+            self.sink(text)
         elif self._line is None:
             from tqdm import tqdm
 
@@ -62,7 +74,7 @@ class Effort:
         else:
             self._line.set_description_str(text)
 
-    def clear_progress(self) -> None:
+    def clear(self) -> None:
         if self._line is not None:
             self._line.close()
             self._line = None

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from sbmcert.bounds.closed_forms.attempt import Attempt
-from sbmcert.bounds.closed_forms.pulls import tables_fit
+from sbmcert.bounds.closed_forms.choice import closed_forms
 from sbmcert.bounds.closed_forms.spectral import spectral_dual
-from sbmcert.checker import exhaustive
-from sbmcert.checker.dual import DualPoint
-from sbmcert.checker.proof import Node, Proof
+from sbmcert.checker.dual import dual_bound
+from sbmcert.checker.enumeration import enumerate_all
+from sbmcert.checker.multipliers import DualPoint
+from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.slack import Slack
-from sbmcert.checker.verdict import edgewise_bound, has_one_competitor
+from sbmcert.checker.termwise import termwise_bound
+from sbmcert.checker.workload import Workload
 from sbmcert.core.options import RUNGS
 from sbmcert.core.partition import Partition
-from sbmcert.core.runtime import ThreadLimit
+from sbmcert.core.problem import Problem
 from sbmcert.models import Model
-from sbmcert.results.result import Result
 from sbmcert.search.effort import Effort
-from sbmcert.search.incumbent import Standing
+from sbmcert.search.incumbent import Incumbent
 
 # Estimated seconds below which trying every partition beats the SDP solver, and then branching.
 _INSTANT_ENUMERATION = 0.02
@@ -26,140 +27,155 @@ _QUICK_ENUMERATION = 0.5
 _REPAIR_STEPS = 2000
 
 
-def climb(model: Model, partition: Partition, effort: Effort, *, adopt: bool = False) -> Result:
+def climb(
+    problem: Problem,
+    partition: Partition,
+    effort: Effort,
+    *,
+    model: Model | None = None,
+    adopt: bool = False,
+) -> Incumbent:
     """Judge a competitor. With `adopt`, judge the best one that turns up on the way."""
-    standing = Standing(model, partition, effort, adopt=adopt)
-    top = RUNGS.index(effort.effort)
-    with ThreadLimit(effort.threads):
-        try:
-            _try_closed_forms(standing, _closed_forms(model, partition, "paper"))
-            if top >= RUNGS.index("dual") and not standing.conclusion.unique:
-                _climb_dual(standing)
-            if not standing.conclusion.optimal:
-                standing.accept(edgewise_bound(model), Proof())
-            if not standing.conclusion.optimal:
-                _bound_by_spectrum(standing)
-            if top >= RUNGS.index("cuts") and not standing.decided and effort.remaining:
-                try:
-                    _climb_searches(standing, branch=top == RUNGS.index("branch"))
-                except KeyboardInterrupt:
-                    standing.stopped = "interrupted"
-        finally:
-            effort.clear_progress()
-    return Result.of(standing)
+    incumbent = Incumbent(Relaxation.of(problem, effort.seed), partition, effort, adopt=adopt)
+    try:
+        _Ladder(incumbent, model).climb()
+    except KeyboardInterrupt:
+        if incumbent.rung in ("paper", "dual"):
+            raise
+        incumbent.stopped = "interrupted"
+    return incumbent
 
 
 def certificate_holds(model: Model, partition: Partition, rung: str, seed: int = 0) -> bool:
     """Whether a closed form, up to the rung "paper" or "dual", proves the unique optimum."""
-    standing = Standing(model, partition, Effort(seed=seed, time_limit=math.inf), adopt=False)
-    rungs = RUNGS[: RUNGS.index(rung) + 1]
-    _try_closed_forms(standing, chain(*(_closed_forms(model, partition, name) for name in rungs)))
-    return standing.conclusion.unique
+    relaxation, effort = Relaxation.of(model.problem, seed), Effort({"time_limit": math.inf})
+    ladder = _Ladder(Incumbent(relaxation, partition, effort, adopt=False), model)
+    ladder.try_closed_forms(ladder.closed_forms(*RUNGS[: RUNGS.index(rung) + 1]))
+    return ladder.incumbent.conclusion.unique
 
 
-def _closed_forms(model: Model, partition: Partition, rung: str) -> Iterator[DualPoint]:
-    if partition.clusters and tables_fit(partition) and not has_one_competitor(model):
-        yield from (model.paper_duals if rung == "paper" else model.tuned_duals)(partition)
+class _Ladder:
+    def __init__(self, incumbent: Incumbent, model: Model | None = None) -> None:
+        self.incumbent, self._model = incumbent, model
+        self._relaxation, self._effort = incumbent.relaxation, incumbent.effort
+        self._graph = incumbent.problem.graph
 
+    def climb(self) -> None:
+        incumbent, top = self.incumbent, RUNGS.index(self._effort.rung)
+        self.try_closed_forms(self.closed_forms("paper"))
+        if top >= RUNGS.index("dual") and not incumbent.conclusion.unique:
+            self._climb_dual()
+        if not incumbent.conclusion.optimal:
+            incumbent.accept(termwise_bound(self._relaxation))
+        if not incumbent.conclusion.optimal:
+            self._bound_by_spectrum()
+        if top >= RUNGS.index("cuts") and not incumbent.decided and self._effort.remaining:
+            self._climb_searches()
 
-def _try_closed_forms(standing: Standing, duals: Iterator[DualPoint]) -> None:
-    """Go on until one proves uniqueness, since a gap under one step leaves that open."""
-    model, steps = standing.model, None
-    # A lattice's spectral gap can take minutes to resolve, which uniqueness alone is not worth.
-    if model.graph.n > 1000 and (
-        standing.conclusion.optimal or edgewise_bound(model).value < standing.target
-    ):
-        steps = _steps_within(model, 3e7)
-    for dual in duals:
-        slack = Slack(standing.relaxation, dual)
-        attempt = Attempt.of(standing.rung, slack, standing.effort.checker, standing.target, steps)
-        standing.accept(attempt.bound, Proof(Node(dual)))
-        unique = standing.conclusion.unique
-        if dual.anchor is standing.given and (unique or standing.rung not in standing.attempts):
-            standing.attempts[standing.rung] = attempt
-        if unique or not standing.effort.remaining:
+    def climb_part(self) -> None:
+        """Nothing is quicker for a tiny part than to try every partition."""
+        if not (self._graph.n <= 10 and self._enumerate(_INSTANT_ENUMERATION)):
+            self.climb()
+
+    def closed_forms(self, *rungs: str) -> Iterator[DualPoint]:
+        best = self.incumbent.best
+        return chain(*[closed_forms(self._relaxation, best, rung, self._model) for rung in rungs])
+
+    def try_closed_forms(self, duals: Iterator[DualPoint]) -> None:
+        """Go on until one proves uniqueness, since a gap under one step leaves that open."""
+        incumbent, steps = self.incumbent, None
+        # A lattice's spectral gap can take minutes to resolve, which uniqueness alone is not worth.
+        if self._graph.n > 1000 and (
+            incumbent.conclusion.optimal
+            or termwise_bound(self._relaxation).value < incumbent.target
+        ):
+            steps = self._steps_within(3e7)
+        goal = self._effort.goal._replace(target=incumbent.target, max_steps=steps)
+        for dual in duals:
+            attempt = Attempt.of(incumbent.rung, Slack(self._relaxation, dual), goal)
+            incumbent.accept(attempt.bound)
+            unique = incumbent.conclusion.unique
+            if not incumbent.refuted and (unique or incumbent.rung not in incumbent.attempts):
+                incumbent.attempts[incumbent.rung] = attempt
+            if unique or not self._effort.remaining:
+                return
+
+    def _steps_within(self, work: float) -> int:
+        """How many Lanczos steps take about `work` nanoseconds, but never fewer than 16."""
+        return max(int(work / (self._graph.m + 10 * self._graph.n)), 16)
+
+    def _climb_dual(self) -> None:
+        incumbent = self.incumbent
+        incumbent.rung = "dual"
+        duals = self.closed_forms("dual")
+        self.try_closed_forms(islice(duals, 1))
+        if incumbent.conclusion.unique:
             return
+        restarts = min(4, 20_000 // (self._graph.m + self._graph.n))
+        if incumbent.search(restarts=0 if incumbent.conclusion.optimal else restarts):
+            # A certificate for the better partition is the best bound for the given one.
+            incumbent.attempts = incumbent.attempts if incumbent.refuted else {}
+            duals = self.closed_forms("paper", "dual")
+        if incumbent.tie is None and self._effort.remaining:
+            self.try_closed_forms(islice(duals, 2 if incumbent.refuted else None))
 
+    def _bound_by_spectrum(self) -> None:
+        incumbent, relaxation = self.incumbent, self._relaxation
+        slack = Slack(relaxation, spectral_dual(relaxation, relaxation.lifted(incumbent.best)))
+        if (room := float(incumbent.conclusion.upper_bound) - slack.value_bound()) > 0:
+            steps = min(self._steps_within(1e8), 200)
+            goal = self._effort.goal._replace(accuracy=room / 50, precision=0.05, max_steps=steps)
+            incumbent.accept(dual_bound(slack, goal))
 
-def _steps_within(model: Model, work: float) -> int:
-    """How many Lanczos steps take about `work` nanoseconds, but never fewer than 16."""
-    return max(int(work / (model.graph.m + 10 * model.graph.n)), 16)
+    def _climb_searches(self) -> None:
+        from sbmcert.search.decomposition import independent_parts, solve_parts
+        from sbmcert.search.tree import Tree
 
-
-def _climb_dual(standing: Standing) -> None:
-    model, effort, given = standing.model, standing.effort, standing.best
-    standing.rung = "dual"
-    duals = _closed_forms(model, given, "dual")
-    _try_closed_forms(standing, islice(duals, 1))
-    if standing.conclusion.unique:
-        return
-    restarts = min(4, 20_000 // (model.graph.m + model.graph.n))
-    if standing.search(restarts=0 if standing.conclusion.optimal else restarts):
-        found = standing.best
-        # A certificate for the better partition is the best bound for the given one.
-        standing.attempts = standing.attempts if standing.refuted else {}
-        duals = chain(_closed_forms(model, found, "paper"), _closed_forms(model, found, "dual"))
-    if standing.tie is None and effort.remaining:
-        _try_closed_forms(standing, islice(duals, 2 if standing.refuted else None))
-
-
-def _bound_by_spectrum(standing: Standing) -> None:
-    dual = spectral_dual(standing.model, standing.best)
-    slack = Slack(standing.relaxation, dual)
-    if slack.value_bound() < standing.conclusion.upper_bound:
-        room = standing.conclusion.upper_bound - slack.value_bound()
-        steps = min(_steps_within(standing.model, 1e8), 200)
-        bound = standing.effort.checker.bound(
-            slack, accuracy=room / 50, precision=0.05, max_steps=steps
-        )
-        standing.accept(bound, Proof(Node(dual)))
-
-
-def _climb_searches(standing: Standing, *, branch: bool) -> None:
-    from sbmcert.search.tree import Tree
-
-    model, effort = standing.model, standing.effort
-    can_enumerate = branch and effort.exhaustive
-    seconds = exhaustive.estimated_seconds(model) if can_enumerate else math.inf
-    if seconds < _INSTANT_ENUMERATION and _enumerate(standing):
-        return
-    standing.rung = "cuts"
-    if standing.relaxation.two_sided:
-        _climb_repair(standing)
-    if not standing.decided:
-        standing.search(restarts=min(32, 200_000 // (model.graph.m + model.graph.n)))
-    if standing.decided or not effort.remaining:
-        return
-    tree = Tree(standing)
-    tree.solve_root(will_branch=branch)
-    if standing.decided or not branch or (seconds < _QUICK_ENUMERATION and _enumerate(standing)):
-        return
-    standing.rung = "branch"
-    tree.branch_and_bound()
-    if not standing.decided and seconds < min(effort.remaining, 3600):
-        _enumerate(standing)  # Rounding kept the tree from closing, and integers have none.
-
-
-def _climb_repair(standing: Standing) -> None:
-    from sbmcert.bounds.repair import repaired_duals
-
-    model, checker = standing.model, standing.effort.checker
-    for dual in repaired_duals(model, standing.best, standing.target):
-        slack = Slack(standing.relaxation, dual)
-        if slack.main_diagonal.min() >= -model.rounding:
-            bound = checker.bound(slack, standing.target, max_steps=_REPAIR_STEPS)
-            standing.accept(bound, Proof(Node(dual)))
-        if standing.decided or not standing.effort.remaining:
+        incumbent, effort, branch = self.incumbent, self._effort, self._effort.rung == "branch"
+        if self._enumerate(_INSTANT_ENUMERATION):
             return
+        incumbent.rung = "cuts"
+        if self._relaxation.two_sided and incumbent.problem.limit is None:
+            self._climb_repair()
+        if not incumbent.decided:
+            incumbent.search(restarts=min(32, 200_000 // (self._graph.m + self._graph.n)))
+        if incumbent.decided or not effort.remaining:
+            return
+        if incumbent.whole is None and (part := independent_parts(incumbent.problem)) is not None:
+            solve_parts(incumbent, part, lambda each: _Ladder(each).climb_part())
+            return
+        tree = Tree(incumbent)
+        tree.solve_root(will_branch=branch)
+        if incumbent.decided or not branch or self._enumerate(_QUICK_ENUMERATION):
+            return
+        incumbent.rung = "branch"
+        tree.branch_and_bound()
+        if not incumbent.decided:
+            # Rounding kept the tree from closing, and integers have none.
+            self._enumerate(min(effort.remaining, 3600))
 
+    def _climb_repair(self) -> None:
+        from sbmcert.bounds.repair import repaired_duals
 
-def _enumerate(standing: Standing) -> bool:
-    standing.rung = "branch"
-    enumeration = exhaustive.search_all(standing.model, standing.effort.remaining)
-    if enumeration is None:
-        return False
-    for found in (enumeration.best, enumeration.rival):
-        if found is not None:
-            standing.offer(found)
-    standing.accept(enumeration, Proof(exhaustive=True))
-    return True
+        incumbent, relaxation = self.incumbent, self._relaxation
+        room = float(incumbent.target - incumbent.problem.value(incumbent.best))
+        goal = self._effort.goal._replace(target=incumbent.target, max_steps=_REPAIR_STEPS)
+        for dual in repaired_duals(relaxation, relaxation.lifted(incumbent.best), room):
+            incumbent.accept(Attempt.of("cuts", Slack(relaxation, dual), goal).bound)
+            if incumbent.decided or not self._effort.remaining:
+                return
+
+    def _enumerate(self, seconds: float) -> bool:
+        """Try every partition, if that is allowed and should take less than so long."""
+        incumbent, effort = self.incumbent, self._effort
+        is_allowed = effort.rung == "branch" and effort.exhaustive
+        if not is_allowed or Workload(incumbent.problem).seconds >= seconds:
+            return False
+        incumbent.rung = "branch"
+        if (outcome := enumerate_all(self._relaxation, effort.remaining)) is None:
+            return False
+        for found in (outcome.bound.anchor, outcome.rival):
+            if found is not None:
+                incumbent.offer(found)
+        incumbent.accept(outcome.bound)
+        return incumbent.decided

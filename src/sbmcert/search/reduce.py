@@ -1,23 +1,22 @@
-"""Finds the exact reductions. checker/reductions.py checks and applies them."""
+"""Finds the exact reductions. checker/reduction.py checks and applies them."""
 
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.checker.reductions import Components, Followers, Reduction, applies_to
+from sbmcert.checker.reduction import Components, Followers, allows_reductions, reduced
 from sbmcert.checker.relaxation import Relaxation
 
 _MOST_ROUNDS = 60
 
 
-def reduce(relaxation: Relaxation, rng: np.random.Generator) -> tuple[Relaxation, list[Reduction]]:
-    """A smaller relaxation with the same optimum, and the steps that lead to it."""
-    steps: list[Reduction] = []
-    while applies_to(relaxation) and len(steps) < _MOST_ROUNDS:
+def reduce(relaxation: Relaxation, most_loss: float) -> tuple[Relaxation, int]:
+    """A smaller relaxation with the same optimum, and how many steps lead to it."""
+    rng, steps = np.random.default_rng(relaxation.path.seed), 0
+    while allows_reductions(relaxation) and steps < _MOST_ROUNDS:
         step = _followers(relaxation, rng) or _components(relaxation)
-        if step is None:
+        if step is None or (smaller := reduced(relaxation, step)).loss > most_loss:
             break
-        steps.append(step)
-        relaxation = step.apply(relaxation)
+        relaxation, steps = smaller, steps + 1
     return relaxation, steps
 
 
@@ -40,5 +39,5 @@ def _followers(relaxation: Relaxation, rng: np.random.Generator) -> Followers | 
 
 
 def _components(relaxation: Relaxation) -> Components | None:
-    leader = _core.component_leaders(relaxation.graph.core)
+    leader = _core.component_leaders(relaxation.graph.core, 0)
     return Components(leader) if leader.any() else None

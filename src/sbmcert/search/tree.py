@@ -1,102 +1,115 @@
 """Branch and bound, always on the open node with the highest bound."""
 
+from __future__ import annotations
+
 import heapq
 import math
 from dataclasses import dataclass, field
-from itertools import count
-
-import numpy as np
 
 from sbmcert.bounds.sdp.lowrank import Solver
-from sbmcert.checker.bounds import Bound
-from sbmcert.checker.dual import DualPoint
-from sbmcert.checker.proof import Node, Proof
+from sbmcert.checker.bound import Bound
+from sbmcert.checker.branch import branch_bound, branches, decided_bound
+from sbmcert.checker.reduction import reduction_bound
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.search.branching import choose_pair
-from sbmcert.search.incumbent import Standing
-from sbmcert.search.node import Tightening
+from sbmcert.search.incumbent import Incumbent
+from sbmcert.search.node import Task, solve_node
 from sbmcert.search.reduce import reduce
 
-_FIRST_RANK = 12
+
+@dataclass(eq=False)
+class _Node:
+    bound: Bound
+    """The better of its own and that of its two branches."""
+    parent: int | None = None
+    branches: tuple[int, ...] = ()
 
 
 @dataclass(order=True)
 class _Open:
     negated_bound: float
-    serial: int
-    node: Node = field(compare=False)
+    node: int
     solver: Solver = field(compare=False)
 
 
 class Tree:
-    """At every moment, the nodes so far are a proof of the bound that the standing holds."""
+    """It only chooses what to solve. The checker makes each bound, and combines them."""
 
-    def __init__(self, standing: Standing) -> None:
-        self._standing = standing
-        self._rng = np.random.default_rng(standing.effort.seed)
-        self._relaxation, reductions = reduce(standing.relaxation, self._rng)
-        self._root = Node()
-        self._proof = Proof(self._root, reductions)
+    def __init__(self, incumbent: Incumbent) -> None:
+        self._incumbent = incumbent
+        room = incumbent.target - incumbent.problem.value(incumbent.best)
+        self._relaxation, self._reductions = reduce(incumbent.relaxation, float(room) / 4)
+        self._nodes: list[_Node] = []
         self._open: list[_Open] = []
-        self._serials = count()
-        self._closed_bound = -math.inf
-        self._randomized = False
         self._reserve = 0.0
 
     def solve_root(self, *, will_branch: bool) -> None:
-        def publish(bound: Bound, dual: DualPoint) -> None:
-            self._standing.accept(bound, Proof(Node(dual), self._proof.reductions))
-
-        relaxation = self._relaxation
-        if not self._close_by_decisions(relaxation):
-            solver = Solver.start(relaxation, self._rng, _FIRST_RANK)
-            tightening = Tightening(solver, self._standing, publish)
-            tightening.run(_patience(relaxation.n) * (2 if will_branch else 30))
-            self._file(self._root, tightening, math.inf)
-        self._publish()
+        root = self._relaxation
+        self._solve(
+            self._add(root, None), root, None, _patience(root.n) * (2 if will_branch else 30)
+        )
 
     def branch_and_bound(self) -> None:
-        standing = self._standing
-        while self._open and not standing.decided:
-            if standing.effort.remaining <= self._reserve:
-                standing.stopped = "time limit"
+        incumbent = self._incumbent
+        while self._open and not incumbent.decided:
+            if incumbent.effort.remaining <= self._reserve:
+                incumbent.stopped = "time limit"
                 return
             parent = heapq.heappop(self._open)
-            pair, children = choose_pair(parent.solver), (Node(), Node())
-            for child, together in zip(children, (True, False), strict=True):
-                relaxation = parent.solver.relaxation.branch(pair, together=together)
-                if not self._close_by_decisions(relaxation):
-                    tightening = Tightening(parent.solver.branched(relaxation, self._rng), standing)
-                    tightening.run(_patience(relaxation.n))
-                    self._file(child, tightening, -parent.negated_bound)
-            parent.node.branches, parent.node.pair = children, pair
-            self._publish()
-            standing.show(f", {standing.nodes:,} nodes, {len(self._open):,} open")
+            children = branches(parent.solver.relaxation, choose_pair(parent.solver))
+            nodes = tuple(self._add(child, parent.node) for child in children)
+            self._nodes[parent.node].branches = nodes
+            for node, child in zip(nodes, children, strict=True):
+                self._solve(node, child, parent, _patience(child.n))
 
-    def _close_by_decisions(self, relaxation: Relaxation) -> bool:
-        self._standing.nodes += 1
-        if (bound := relaxation.bound_by_decisions()) == math.inf:
-            return False
-        if (candidate := relaxation.sole_candidate()) is not None:
-            self._standing.offer(candidate)
-        self._closed_bound = max(self._closed_bound, bound)
-        return True
+    def _add(self, relaxation: Relaxation, parent: int | None) -> int:
+        self._nodes.append(_Node(bound := decided_bound(relaxation), parent))
+        self._incumbent.nodes += 1
+        if bound.anchor is not None:
+            self._incumbent.offer(bound.anchor)
+        return len(self._nodes) - 1
 
-    def _file(self, node: Node, tightening: Tightening, inherited: float) -> None:
-        self._reserve = tightening.reserve
-        bound = min(tightening.bound.value, inherited)
-        if bound < inherited:
-            node.dual = tightening.dual
-            self._randomized |= tightening.bound.randomized
-        if tightening.closed:
-            self._closed_bound = max(self._closed_bound, bound)
-        else:
-            heapq.heappush(self._open, _Open(-bound, next(self._serials), node, tightening.solver))
+    def _solve(
+        self, at: int, relaxation: Relaxation, parent: _Open | None, patience: float
+    ) -> None:
+        incumbent, node = self._incumbent, self._nodes[at]
+        if node.bound.value < math.inf or incumbent.decided:
+            self._propagate(node)
+            return
+        best, goal = incumbent.best, incumbent.effort.goal
+        start = parent.solver if parent else None
+        task = Task(relaxation, start, best, incumbent.tolerance, patience, goal)
+        for latest in solve_node(task):
+            if latest.rounded is not None:
+                incumbent.offer(latest.rounded)
+            if latest.bound is not None and latest.bound is not node.bound:
+                node.bound = latest.bound
+                self._propagate(node)
+            if latest.is_out_of_time:
+                incumbent.stopped = "time limit"
+            cuts = len(latest.solver.cuts)
+            incumbent.show(f", {incumbent.nodes:,} nodes" if parent else f", {cuts:,} cuts")
+            if incumbent.decided:
+                return
+        self._reserve = latest.reserve
+        if not node.bound.value < incumbent.target:
+            inherited = parent.negated_bound if parent else -math.inf
+            heapq.heappush(
+                self._open, _Open(max(-float(node.bound.value), inherited), at, latest.solver)
+            )
 
-    def _publish(self) -> None:
-        highest = -self._open[0].negated_bound if self._open else -math.inf
-        bound = Bound(max(highest, self._closed_bound), randomized=self._randomized)
-        self._standing.accept(bound, self._proof)
+    def _propagate(self, node: _Node) -> None:
+        """Carry a new bound up as far as it improves anything."""
+        while node.parent is not None:
+            node = self._nodes[node.parent]
+            bound = branch_bound(*(self._nodes[at].bound for at in node.branches))
+            if not bound.value < node.bound.value:
+                return
+            node.bound = bound
+        bound = node.bound
+        for _ in range(self._reductions):
+            bound = reduction_bound(bound)
+        self._incumbent.accept(bound)
 
 
 def _patience(n: int) -> float:

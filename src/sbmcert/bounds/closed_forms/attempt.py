@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sbmcert.checker.bounds import Bound, Checker, Spectrum
-from sbmcert.checker.dual import DualPoint
+from sbmcert.checker.bound import Bound, Goal
+from sbmcert.checker.dual import dual_bound
+from sbmcert.checker.multipliers import DualPoint
 from sbmcert.checker.slack import Slack
+from sbmcert.checker.spectrum import Spectrum
 from sbmcert.core.arrays import Floats, least
 from sbmcert.core.lazy import cached_property
 from sbmcert.core.runtime import require_memory
@@ -24,16 +25,14 @@ if TYPE_CHECKING:
 class Attempt:
     rung: str
     slack: Slack
-    bound: Bound
+    bound: Bound | None = None
+    """None if the signs already showed that it fails."""
 
     @classmethod
-    def of(
-        cls, rung: str, slack: Slack, checker: Checker, target: float, max_steps: int | None = None
-    ) -> Attempt:
-        """Check a closed form, unless its signs already show that it fails."""
-        attempt = cls(rung, slack, Bound(math.inf))
+    def of(cls, rung: str, slack: Slack, goal: Goal) -> Attempt:
+        attempt = cls(rung, slack)
         if slack.least_block_entry >= 0 and least(attempt._diagonal_slack) >= 0:
-            attempt.bound = checker.bound(slack, target, max_steps=max_steps)
+            attempt.bound = dual_bound(slack, goal)
         return attempt
 
     @property
@@ -43,7 +42,7 @@ class Attempt:
     @property
     def spectrum(self) -> Spectrum | None:
         """None if the certificate failed before its spectrum was needed."""
-        return self.bound.spectrum
+        return self.bound.spectrum if self.bound else None
 
     @property
     def least_block_entry(self) -> float:
@@ -52,10 +51,11 @@ class Attempt:
     @property
     def _diagonal_slack(self) -> Floats:
         """Negative where S has a negative diagonal entry, or d has one that must not be."""
-        slack, model = self.slack, self.slack.relaxation.model
-        if not model.allows_outliers:
-            return slack.main_diagonal
-        return np.minimum(slack.main_diagonal, self.dual.diagonal + model.rounding)
+        relaxation, diagonal = self.slack.relaxation, self.slack.main_diagonal
+        if relaxation.allows_outliers:
+            return np.minimum(diagonal, self.dual.diagonal + relaxation.rounding)
+        # Cuts bring some entries down to zero, give or take their rounding.
+        return diagonal + relaxation.rounding if self.dual.cuts else diagonal
 
     @property
     def broken(self) -> str | None:
@@ -78,8 +78,9 @@ class Attempt:
             score = weight.max() / 4 - weight
         else:
             score = self._diagonal_slack if self.broken == "d" else self._least_in_rows()
-        failing = np.flatnonzero(score < 0)
-        return self.slack.relaxation.graph.names(failing[np.argsort(score[failing], kind="stable")])
+        graph = self.slack.relaxation.problem.graph
+        failing = np.flatnonzero(score[: graph.n] < 0)
+        return graph.names(failing[np.argsort(score[failing], kind="stable")])
 
     def _least_in_rows(self) -> Floats:
         """Negative at the vertices that are to blame for a negative entry of B."""

@@ -3,45 +3,44 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sbmcert.bounds.closed_forms.pulls import Pulls
-from sbmcert.checker.dual import Blocks, DualPoint
+from sbmcert.checker.multipliers import Blocks, DualPoint
+from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.partition import Partition
 
-if TYPE_CHECKING:
-    from sbmcert.models.base import Model
 
-
-def equal_sizes(model: Model, partition: Partition, q: float) -> DualPoint:
+def equal_sizes(relaxation: Relaxation, partition: Partition, q: float) -> DualPoint:
     """Lemma 6, for SDP (9)."""
-    pulls, size = Pulls(model, partition), partition.sizes[0]
+    pulls, size = Pulls(relaxation, partition), partition.sizes[0]
     s, r = pulls.own_and_rival
-    alpha = (size * q - math.sqrt(math.log(model.graph.n))) / 2
+    alpha = (size * q - math.sqrt(math.log(relaxation.graph.n))) / 2
     u = (pulls.between / size - 2 * alpha) / (2 * size)
     mean_r = np.bincount(partition.codes, r) / size
     return DualPoint(
-        s - r + 2 * alpha - mean_r[partition.codes],
+        s - r + 2 * alpha - mean_r[partition.codes] + relaxation.loops,
         balance_multipliers=(r - alpha) / size,
         blocks=Blocks(pulls.factors(r, 1 / pulls.sizes, u, outside=0)[0]),
         anchor=partition,
     )
 
 
-def any_sizes(model: Model, partition: Partition, lam: float = 0.0, eta: float = 0.0) -> DualPoint:
-    """Lemma 10, for SDPs (15) and (16). `lam` and `eta` add to the model's own penalties."""
-    pulls = Pulls(model, partition, lam)
+def any_sizes(
+    relaxation: Relaxation, partition: Partition, lam: float = 0.0, eta: float = 0.0
+) -> DualPoint:
+    """Lemma 10, for SDPs (15) and (16). `lam` and `eta` add to the problem's own penalties."""
+    pulls = Pulls(relaxation, partition, lam)
     shift = pulls.between / (2 * np.outer(pulls.sizes, pulls.sizes))
-    factors, _ = pulls.factors(np.zeros(model.graph.n), 1 / pulls.sizes, shift, outside=0)
-    return with_indicators(model, pulls, Blocks(factors), lam, eta)
+    factors, _ = pulls.factors(np.zeros(relaxation.graph.n), 1 / pulls.sizes, shift, outside=0)
+    return with_indicators(relaxation, pulls, Blocks(factors), lam, eta)
 
 
 def with_indicators(
-    model: Model, pulls: Pulls, blocks: Blocks, lam: float, eta: float
+    relaxation: Relaxation, pulls: Pulls, blocks: Blocks, lam: float, eta: float
 ) -> DualPoint:
     """The dual point that vanishes on each cluster's indicator, given a B with B ξ_l = -g(·, l)."""
     partition = pulls.partition
-    d = np.where(partition.codes < 0, 0, pulls.own_and_rival[0] - eta - model.inlier_penalty)
+    d = np.where(partition.codes < 0, 0, pulls.own_and_rival[0] - eta + relaxation.loops)
     return DualPoint(d, lam, eta, blocks=blocks, anchor=partition)

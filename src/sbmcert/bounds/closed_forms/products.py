@@ -7,19 +7,16 @@ than the paper's sums do.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sbmcert import _core
 from sbmcert.bounds.closed_forms.paper import with_indicators
 from sbmcert.bounds.closed_forms.pulls import Pulls
-from sbmcert.checker.dual import Blocks, DualPoint
+from sbmcert.checker.multipliers import Blocks, DualPoint
+from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Floats
 from sbmcert.core.partition import Partition
-
-if TYPE_CHECKING:
-    from sbmcert.models.base import Model
 
 # A small lift spares d; a larger one makes B smoother, and so smaller away from the partition.
 LIFTS = (0.05, 1e-4, 0.2)
@@ -35,43 +32,48 @@ def _blocks(pulls: Pulls, level: Floats) -> Blocks:
 
 
 def on_indicators(
-    model: Model, partition: Partition, lam: float = 0.0, *, free_eta: bool = False
+    relaxation: Relaxation, partition: Partition, lam: float = 0.0, *, free_eta: bool = False
 ) -> DualPoint:
-    """b_il = -g(i, l), for models in which the number of clusters is no constraint."""
-    pulls = Pulls(model, partition, lam)
+    """b_il = -g(i, l), for problems in which the number of clusters is no constraint."""
+    pulls = Pulls(relaxation, partition, lam)
     # Only the outliers feel η, and they want it as large as d ≥ 0 allows.
     eta = float(pulls.own_and_rival[0][partition.codes >= 0].min()) if free_eta else 0.0
-    return with_indicators(model, pulls, _blocks(pulls, np.zeros(model.graph.n)), lam, eta)
+    return with_indicators(
+        relaxation, pulls, _blocks(pulls, np.zeros(relaxation.graph.n)), lam, eta
+    )
 
 
-def with_outliers(model: Model, partition: Partition, p: float) -> Iterator[DualPoint]:
+def with_outliers(relaxation: Relaxation, partition: Partition, p: float) -> Iterator[DualPoint]:
     """SDP (15), from the least λ that keeps B non-negative upwards."""
     sizes = np.array(partition.sizes, dtype=float)
     shares = partition.counts[0][:, : partition.clusters] / sizes
-    terms = shares, partition.codes, 1, model.relaxation.count, np.zeros_like(sizes)
+    terms = shares, partition.codes, 1, relaxation.count, np.zeros_like(sizes)
     least = float(_core.own_and_rival(*terms)[1].max())
     for fraction in (1e-6, 0.05, 0.2):
-        yield on_indicators(model, partition, least + fraction * abs(p - least), free_eta=True)
+        yield on_indicators(relaxation, partition, least + fraction * abs(p - least), free_eta=True)
 
 
 def on_differences(
-    model: Model, partition: Partition, lam: float = 0.0, *, lift: float
+    relaxation: Relaxation, partition: Partition, lam: float = 0.0, *, lift: float
 ) -> DualPoint:
     """b_il = γ_i - g(i, l) and d_i = g(i, k) - γ_i, where γ has the same sum in every cluster.
 
     γ_i starts at the rival's pull. Strong vertices then even out the sums, and raise them all by
     the share `lift` of what room is left.
     """
-    pulls, codes = Pulls(model, partition, lam), partition.codes
+    pulls, codes = Pulls(relaxation, partition, lam), partition.codes
     own, rival = pulls.own_and_rival
     margins = own - rival
-    spare = np.maximum(margins - max(margins.min(), 0) / 2, 0) ** 2 + model.tolerance**2
+    spare = (
+        np.maximum(margins - max(margins.min(), 0) / 2, 0) ** 2
+        + (1e-6 * relaxation.graph.core.least_weight) ** 2
+    )
     lowest, highest = np.bincount(codes, rival), np.bincount(codes, own)
     common = lowest.max() + lift * max(highest.min() - lowest.max(), 0)
     gamma = rival + spare * ((common - lowest) / np.bincount(codes, spare))[codes]
-    blocks = _blocks(pulls, gamma)
-    if not model.relaxation.balanced:
-        return DualPoint(own - gamma, lam, blocks=blocks, anchor=partition, centred=True)
+    blocks, d = _blocks(pulls, gamma), own - gamma + relaxation.loops
+    if not relaxation.balanced:
+        return DualPoint(d, lam, blocks=blocks, anchor=partition, centred=True)
     # S ξ_l = -γ for every l.
-    balance = _core.balance_multipliers(-partition.clusters * gamma, model.relaxation.count)
-    return DualPoint(own - gamma, balance_multipliers=balance, blocks=blocks, anchor=partition)
+    balance = _core.balance_multipliers(-partition.clusters * gamma, relaxation.count)
+    return DualPoint(d, balance_multipliers=balance, blocks=blocks, anchor=partition)

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sbmcert import _core
+from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Floats
 from sbmcert.core.lazy import cached_property
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import fits_in_memory
-
-if TYPE_CHECKING:
-    from sbmcert.models.base import Model
 
 
 def tables_fit(partition: Partition) -> bool:
@@ -23,23 +19,29 @@ def tables_fit(partition: Partition) -> bool:
 
 
 class Pulls:
-    """`size_multiplier` adds to the model's own penalty, as λ does to -C in S."""
+    """`size_multiplier` is one more penalty, on the count, as λ is in S."""
 
-    def __init__(self, model: Model, partition: Partition, size_multiplier: float = 0.0) -> None:
-        self.partition = partition
+    def __init__(
+        self, relaxation: Relaxation, partition: Partition, size_multiplier: float = 0.0
+    ) -> None:
+        self.partition, self._sign, count = partition, relaxation.sign, relaxation.count
         self.sizes = np.array(partition.sizes, dtype=float)
-        self.masses = self.sizes
-        if model.mass is not None:
-            self.masses = np.bincount(partition.codes, model.mass).astype(float)
-        self.prices = (model.penalty + size_multiplier) * self.masses
-        self._sign = model.sign
-        self._terms = (
-            partition.counts[0],
-            partition.codes,
-            model.sign,
-            model.relaxation.mass,
-            self.prices,
-        )
+        on_count = size_multiplier + sum([price for price, m in relaxation.penalties if m is count])
+        penalties = [(price, mass) for price, mass in relaxation.penalties if mass is not count]
+        if on_count or not penalties:
+            penalties.append((on_count, count))
+        self._prices: list[tuple[Floats, Floats]] = []
+        for price, mass in penalties:
+            is_unit = mass is count and relaxation.problem.limit is None
+            masses = (
+                self.sizes if is_unit else np.bincount(partition.codes + 1, mass)[1:].astype(float)
+            )
+            self._prices.append((masses, price * masses))
+        # The kernels take one penalty. Any others go into the table of weights.
+        table = partition.counts[0] if len(penalties) == 1 else partition.counts[0].copy()
+        for (_, mass), (_, prices) in zip(penalties[1:], self._prices[1:], strict=True):
+            table[:, : partition.clusters] -= self._sign * np.outer(mass, prices)
+        self._terms = table, partition.codes, self._sign, penalties[0][1], self._prices[0][1]
 
     @cached_property
     def own_and_rival(self) -> tuple[Floats, Floats]:
@@ -51,7 +53,7 @@ class Pulls:
         """g(k, l), summed over cluster k."""
         r = self.partition.clusters
         weights = self._sign * self.partition.counts[1][:r, :r]
-        return np.asarray(weights - np.outer(self.masses, self.prices))
+        return np.asarray(weights - sum(np.outer(*pair) for pair in self._prices))
 
     def factors(
         self, level: Floats, weight: Floats, shift: Floats | None = None, *, outside: float

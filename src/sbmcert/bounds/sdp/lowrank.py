@@ -8,13 +8,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sbmcert import _core
-from sbmcert.bounds.sdp.pool import concatenate, decision_cuts, merged, moved, select
-from sbmcert.checker.bounds import DENSE_VERTICES
-from sbmcert.checker.cuts import COEFFICIENTS, FIRST, SECOND, Cuts, limits
-from sbmcert.checker.dual import DualPoint
+from sbmcert.bounds.balance import with_balance
+from sbmcert.bounds.sdp.pool import (
+    COEFFICIENTS,
+    FIRST,
+    SECOND,
+    Pool,
+    concatenate,
+    decision_cuts,
+    limits,
+    merged,
+    moved,
+)
+from sbmcert.checker.multipliers import DualPoint
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.slack import Slack
+from sbmcert.checker.spectrum import DENSE_VERTICES
 from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.lazy import cached_property
 from sbmcert.core.runtime import require_memory
 
 RANK_STEP = 4
@@ -31,7 +42,7 @@ class Solver:
     rng: np.random.Generator
     v: Floats
     """Unit rows. Where outliers are allowed, the last column is the slack of Y_ii ≤ 1."""
-    cuts: Cuts
+    cuts: Pool
     balance_multipliers: Floats
     length_multiplier: float = 0.0
     trace_multiplier: float = 0.0
@@ -41,35 +52,36 @@ class Solver:
     evaluations: int = 0
 
     @classmethod
-    def start(cls, relaxation: Relaxation, rng: np.random.Generator, rank: int) -> Solver:
-        n = relaxation.n
+    def start(cls, relaxation: Relaxation, rank: int) -> Solver:
+        n, rng = relaxation.n, np.random.default_rng(relaxation.path.seed)
         rank = _whole_steps(min(rank, n + 2, max(_MOST_ENTRIES // n, 1)))
         require_memory(_BYTES_PER_ENTRY * n * rank, f"the SDP solver on {n:,} vertices")
         v = _unit_rows(rng.standard_normal((n, rank)))
-        return cls(relaxation, rng, v, Cuts.none(), np.zeros(n))
+        return cls(relaxation, rng, v, Pool.empty(), np.zeros(n))
 
     @property
     def vectors(self) -> Floats:
         """The factor of Y."""
-        if not self.relaxation.model.allows_outliers:
+        if not self.relaxation.allows_outliers:
             return self.v
         return np.column_stack([self.v[:, :-1], np.zeros(len(self.v))])
 
-    @property
+    @cached_property
     def strengths(self) -> Floats:
         """The size of each row of C."""
-        relaxation, model = self.relaxation, self.relaxation.model
-        strengths = relaxation.graph.core.absolute_strengths
-        strengths = strengths + abs(model.penalty) * model.total_mass / 4 * np.abs(relaxation.mass)
-        if model.allows_outliers:
+        relaxation = self.relaxation
+        strengths = relaxation.graph.core.absolute_strengths.copy()
+        for price, mass in relaxation.penalties:
+            strengths += abs(price) * np.abs(mass).sum() / 4 * np.abs(mass)
+        if relaxation.allows_outliers:
             strengths += np.abs(relaxation.loops)
-        return strengths + max(float(strengths.mean()) / 20, model.tolerance)
+        return strengths + (float(strengths.mean()) / 20 or 1.0)
 
     def iterate(
         self, updates: int, iterations: int, seconds: float, tolerance: float = 1e-11
     ) -> _core.Outcome:
         """Update the multipliers `updates` times, after at most `iterations` steps each."""
-        relaxation, model, cuts = self.relaxation, self.relaxation.model, self.cuts
+        relaxation, cuts = self.relaxation, self.cuts
         strengths, ends = self.strengths, cuts.vertices
         # Each vertex shares out its stiffness among its cuts.
         crowding = np.bincount(ends.ravel(), minlength=relaxation.n) / strengths
@@ -79,30 +91,30 @@ class Solver:
         spread = float((relaxation.count**2 / curvature).sum())
         self.outcome = outcome = _core.minimize(
             relaxation.graph.core,
-            model.sign,
-            model.penalty,
-            relaxation.loops + np.zeros(relaxation.n),
-            relaxation.mass,
-            relaxation.count,
-            model.allows_outliers,
-            relaxation.size,
-            relaxation.trace,
-            self.v,
-            curvature,
-            np.take(ends, FIRST, axis=1),
-            np.take(ends, SECOND, axis=1),
-            COEFFICIENTS[cuts.kinds],
-            limits(relaxation)[cuts.kinds],
-            cut_stiffness,
-            cuts.multipliers,
-            _SIZE_STIFFNESS / spread if spread else 1.0,
-            self.balance_multipliers,
-            self.length_multiplier,
-            self.trace_multiplier,
-            updates,
-            iterations,
-            tolerance,
-            seconds,
+            sign=relaxation.sign,
+            penalties=relaxation.penalties,
+            loops=relaxation.loops + np.zeros(relaxation.n),
+            count=relaxation.count,
+            has_outliers=relaxation.allows_outliers,
+            size=relaxation.size,
+            size_is_limit=relaxation.problem.limit is not None,
+            trace=relaxation.trace,
+            v=self.v,
+            curvature=curvature,
+            first=np.take(ends, FIRST, axis=1),
+            second=np.take(ends, SECOND, axis=1),
+            coefficients=COEFFICIENTS[cuts.kinds],
+            limits=limits(relaxation)[cuts.kinds],
+            cut_stiffness=cut_stiffness,
+            cut_multipliers=cuts.multipliers,
+            stiffness=_SIZE_STIFFNESS / spread if spread else 1.0,
+            balance_multipliers=self.balance_multipliers,
+            length_multiplier=self.length_multiplier,
+            trace_multiplier=self.trace_multiplier,
+            updates=updates,
+            iterations=iterations,
+            tolerance=tolerance,
+            seconds=seconds,
         )
         self.cuts = replace(cuts, multipliers=outcome.cut_multipliers)
         self.balance_multipliers = outcome.balance_multipliers
@@ -119,7 +131,7 @@ class Solver:
         """The bound that `dual` would prove if its matrix had no negative eigenvalue."""
         relaxation, d = self.relaxation, outcome.diagonal
         total = (
-            (np.maximum(d, 0) if relaxation.model.allows_outliers else d).sum()
+            (np.maximum(d, 0) if relaxation.allows_outliers else d).sum()
             + outcome.size_multiplier * (relaxation.size or 0)
             + outcome.trace_multiplier * (relaxation.trace or 0)
             + (self.cuts.multipliers * limits(relaxation)[self.cuts.kinds]).sum()
@@ -127,22 +139,23 @@ class Solver:
         return relaxation.offset + relaxation.scale * float(total)
 
     def dual(self, outcome: _core.Outcome) -> DualPoint:
-        active = select(self.cuts, self.cuts.multipliers > 0)
+        cuts = self.cuts.for_checker()
         dual = DualPoint(
-            outcome.diagonal, outcome.size_multiplier, outcome.trace_multiplier, cuts=active
+            outcome.diagonal, outcome.size_multiplier, outcome.trace_multiplier, cuts=cuts
         )
         return with_balance(self.relaxation, dual)
 
     def stiffen(self, factor: float) -> None:
         self.stiffness = min(max(self.stiffness * factor, 1.0), 32.0)
 
-    def adapt_stiffness(self, outcome: _core.Outcome) -> None:
+    def adapt_stiffness(self) -> None:
         """Stiffer terms move the multipliers faster, and make the minimum over V harder."""
-        self.stiffen(1.5 if outcome.gradient_norm < outcome.infeasibility / 100 else 1 / 1.2)
+        if (last := self.outcome) is not None:
+            self.stiffen(1.5 if last.gradient_norm < last.infeasibility / 100 else 1 / 1.2)
 
     def fit_rank(self, *, may_shrink: bool) -> None:
         """Grow V if it uses all its columns, since the optimum may need more; drop idle ones."""
-        outliers = self.relaxation.model.allows_outliers
+        outliers = self.relaxation.allows_outliers
         x = self.v[:, :-1] if outliers else self.v
         n, rank = x.shape
         # Not `@`: BLAS would leave its threads spinning on the cores that the kernels need next.
@@ -165,8 +178,9 @@ class Solver:
         """Leave a saddle, where idle columns are exactly zero and so is their gradient."""
         self.v = _unit_rows(self.v + amount * self.rng.standard_normal(self.v.shape))
 
-    def branched(self, child: Relaxation, rng: np.random.Generator) -> Solver:
+    def branched(self, child: Relaxation) -> Solver:
         """A warm start for a relaxation that came from this one by decisions."""
+        rng = np.random.default_rng(child.path.seed)
         image, sides = _steps_between(self.relaxation, child)
         v = np.zeros((child.n, self.v.shape[1]))
         np.add.at(v, image, self.v * (sides * self.strengths)[:, None])
@@ -192,23 +206,6 @@ def with_fitted_scale(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
         return dual
     shape = np.sqrt(vectors[:, values < 0] ** 2 @ -values[values < 0])
     return replace(dual, scale=(shape / shape.mean() + 0.01) * slack.scale.mean())
-
-
-def with_balance(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
-    """Where sizes are equal, add the ν that makes S vanish on the vector that Y does."""
-    if not relaxation.balanced:
-        return dual
-    count, n, model = relaxation.count, relaxation.n, relaxation.model
-    lower, upper, weights = relaxation.graph.edges()
-    weights = -model.sign * weights
-    if dual.cuts is not None:
-        first, second, terms = dual.cuts.entries()
-        lower, upper = np.concatenate([lower, first]), np.concatenate([upper, second])
-        weights = np.concatenate([weights, terms / 2])
-    row_sums = (dual.diagonal - relaxation.loops) * count
-    row_sums += np.bincount(lower, weights * count[upper], n)
-    row_sums += np.bincount(upper, weights * count[lower], n)
-    return replace(dual, balance_multipliers=_core.balance_multipliers(row_sums, count))
 
 
 def _whole_steps(rank: int) -> int:

@@ -2,15 +2,10 @@
 
 import hashlib
 
-from sbmcert.checker.reductions import Components, Followers
 from sbmcert.core.graph import Graph
 
 FORMAT = "sbmcert-certificate"
-VERSION = 1
-REDUCTIONS: dict[str, type[Followers | Components]] = {
-    "followers": Followers,
-    "components": Components,
-}
+VERSION = 2
 CLAIMS = ("verdict", "unique", "objective", "upper_bound", "best_objective", "method")
 
 

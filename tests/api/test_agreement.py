@@ -51,7 +51,7 @@ def test_a_certificate_means_that_cvxpy_returns_the_partition(name, setting, opt
     for seed in range(4):
         drawn = sbmcert.sample(name, n=30, seed=seed, **setting)
         sdp = sbmcert.solve_sdp(drawn.graph, drawn.partition, model=name, solver="scs", **options)
-        if certificate_holds(sdp.problem, drawn.partition, "dual"):
+        if certificate_holds(sdp.formulation, drawn.partition, "dual"):
             certified += 1
             assert np.abs(sdp.matrix - together(drawn.partition)).max() < 0.01
     assert certified
@@ -73,6 +73,6 @@ def test_for_two_clusters_the_certificate_holds_exactly_when_the_sdp_is_tight(na
         if best.ties == 1:
             solution = sbmcert.solve_sdp(matrix, solver="scs", **options).matrix
             tight = bool(np.abs(solution - together(best.partition)).max() < 1e-4)
-            assert certificate_holds(best.problem, best.partition, "dual") == tight
+            assert certificate_holds(best.formulation, best.partition, "dual") == tight
             outcomes.add(tight)
     assert outcomes == {True, False}

@@ -1,0 +1,45 @@
+// Every allowance for rounding in the kernels of the checker, with the error that it covers.
+// checker/allowances.py has the rest. A sum of k terms errs by at most k·u·(their magnitudes).
+#pragma once
+
+#include <cmath>
+
+#include "core/sums.hpp"
+
+namespace sbmcert {
+
+// A factor on a bound that was itself computed in floating point, from positive numbers alone, or
+// that takes a vector of length at most 1.001 for one of length 1.
+inline constexpr double kMargin = 1.01;
+
+// The error of M x in double precision, for a unit x, in the scaled norms. The sparse part and the
+// low-rank part each give their longest chain of roundings, and their norm with no cancellation.
+inline double product_allowance(double sparse_chain, double sparse_norm, double low_rank_chain,
+                                double low_rank_norm) {
+  return kMargin * kRoundoff * (sparse_chain * sparse_norm + low_rank_chain * low_rank_norm);
+}
+
+// The error of A x when it is summed with the unit roundoff u, which may be that of a float.
+// `square` is Operator::sparse_error() times Σ absolute_strength_i·x_i².
+inline double sparse_allowance(double u, double square) { return kMargin * u * std::sqrt(square); }
+
+// What a Lanczos step adds after the product: two stores of the new vector with unit roundoff u,
+// a dozen operations in double precision, and underflow. `size` is |α_j| + β_j + β_(j-1).
+inline double step_allowance(double u, double size) { return (2 * u + 0x1p-49) * size + 1e-18; }
+
+// The computed pivots of T − x are exact for an x that is off by this much.
+inline double pivot_allowance(double x) { return 0x1p-50 * std::abs(x); }
+
+// The distance from a stored start, of length `norm`, to the uniform point of the cube that it
+// stands for: half a step of the grid in each coordinate, and the rounding of the store.
+inline double start_allowance(double u, double n, double norm) {
+  return 0x1p-33 * std::sqrt(n) + (u + 0x1p-50) * norm;
+}
+
+// The error of Σ_l |S ξ_l|₁. `row_error` is Σ degree·absolute strength, for the table e(i, l), and
+// `magnitude` is the sum over all entries of S, and all their terms, of the absolute value.
+inline double residual_allowance(double n, double outers, double row_error, double magnitude) {
+  return kRoundoff * (row_error + (16 + outers + n * n * kRoundoff) * magnitude);
+}
+
+}  // namespace sbmcert

@@ -1,0 +1,96 @@
+"""What every entry point does first: check the options and outputs, limit threads, and read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from types import TracebackType
+from typing import Any, cast
+
+import numpy as np
+
+from sbmcert.core.options import EffortOptions, ModelOptions, reject_unknown
+from sbmcert.core.partition import OUTLIER, Partition
+from sbmcert.core.runtime import ThreadLimit
+from sbmcert.heuristics.start import find_partition
+from sbmcert.io import ReadOptions, read_inputs
+from sbmcert.io.files import PathName, check_outputs
+from sbmcert.io.options import outlier_label
+from sbmcert.models import Model, build_model
+from sbmcert.search.effort import Effort
+
+
+class SearchOptions(ReadOptions, ModelOptions, total=False):
+    """The options of reading and of the model."""
+
+
+class Options(SearchOptions, EffortOptions, total=False):
+    """Every option of reading, of the model and of effort."""
+
+
+class Call:
+    """Within its block the inputs have been read, the clock runs, and the thread limit holds."""
+
+    def __init__(
+        self,
+        function: str,
+        options: Options,
+        graph: Any,
+        labels: Any = None,
+        outputs: Sequence[PathName | None] = (),
+        known: frozenset[str] = Options.__optional_keys__,
+    ) -> None:
+        reject_unknown(function, options, known)
+        self.options, self.inputs = options, [graph, labels]
+        check_outputs(outputs, self.inputs)
+        self._threads = ThreadLimit(options.get("threads"))
+
+    @property
+    def reading(self) -> ReadOptions:
+        known = ReadOptions.__optional_keys__
+        return cast(
+            ReadOptions, {key: self.options.get(key) for key in self.options if key in known}
+        )
+
+    def __enter__(self) -> Call:
+        self._threads.__enter__()
+        try:
+            self.graph, self.given = read_inputs(self.inputs[0], self.inputs[1], self.reading)
+            self.effort = Effort(self.options)
+        except BaseException:
+            self._threads.__exit__(None, None, None)
+            raise
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.effort.progress.clear()
+        self._threads.__exit__(kind, error, trace)
+
+    def model(self) -> Model:
+        """With no labels, what the options leave open is estimated as `recover` would."""
+        model = build_model(self.graph, self.options, self.given)
+        return self.start()[0] if model.estimates and self.given is None else model
+
+    def start(self, share: float = 1.0) -> tuple[Model, Partition]:
+        """The model, and the given partition or else one found in a share of the time."""
+        if self.given is not None:
+            return self.model(), self.given
+        seed, seconds = self.effort.seed, share * self.effort.remaining
+        return find_partition(self.graph, self.options, seed=seed, seconds=seconds)
+
+    def named(self, partition: Partition) -> Partition:
+        """Gives a partition that was found its labels: numbers, in the order of first vertices.
+
+        Only the names change, because a proof may refer to the clusters by their codes.
+        """
+        # In that order, no code exceeds all those before it by more than one.
+        if np.diff(np.maximum.accumulate(partition.codes), prepend=OUTLIER).max() > 1:
+            names = np.full(partition.clusters + 1, OUTLIER)
+            names[partition.codes] = Partition.canonical(partition.graph, partition.codes).codes
+            partition.names = names[:-1].tolist()
+        partition.outlier_label = outlier_label(self.reading)
+        return partition

@@ -1,0 +1,57 @@
+"""Every allowance for rounding in the checker's Python, with the error that it covers.
+
+csrc/checker/allowances.hpp has those of the kernels. All else in the checker is exact. With u the
+unit roundoff, a sum of k terms errs by at most k·u·(the sum of their magnitudes).
+"""
+
+from sbmcert.core.arrays import ROUNDOFF
+
+
+def coefficients(magnitude: float, degree: int) -> float:
+    """|a competitor's value - (offset + scale·⟨C, Y⟩)|, for the doubles of the whole problem.
+
+    No term is more than 12 roundoffs from its exact value. The offset takes a dozen more, on its
+    way into a bound too, and holds sums along rows of up to `degree` weights, as a border does.
+    """
+    return (32 + 4 * degree) * ROUNDOFF * magnitude
+
+
+def contraction(magnitude: float, terms: int) -> float:
+    """The same error, from adding up to `terms` weights, loops or masses into one.
+
+    A mass enters squared, and an entry of Y counts twice in ⟨C, Y⟩.
+    """
+    return 4 * terms * ROUNDOFF * magnitude
+
+
+def dominance(strengths_by_degrees: float) -> float:
+    """What followers may lose, if their edges dominate only because a row's sum was rounded."""
+    return 2 * ROUNDOFF * strengths_by_degrees
+
+
+def dual_value(magnitude: float, n: int) -> float:
+    """The error of the dual value, of the diagonal of S, and of scaling their sum into a bound.
+
+    Long sums are compensated, so they err by (u + n²u²)·magnitude. No entry of Y exceeds 1, so an
+    error in S costs at most its size.
+    """
+    return (32 + n * n * ROUNDOFF) * ROUNDOFF * magnitude
+
+
+def cut_entries(magnitudes_by_terms: float) -> float:
+    """The error in S from adding the cuts to its entries: each term, times the terms in its row."""
+    return 2 * ROUNDOFF * magnitudes_by_terms
+
+
+def factorization(trace: float, n: int) -> float:
+    """‖E‖, where a Cholesky factorisation that ran to the end is exact for its matrix plus E.
+
+    Rump's bound is about (n + 1)·u·trace. The factor 4 leaves room for LAPACK's use of
+    reciprocals, and the last term for underflow.
+    """
+    return 4 * (n + 2) * ROUNDOFF * trace + 1e-200
+
+
+def dense_entries(product_error: float) -> float:
+    """The error of either triangle of a dense matrix whose columns are computed products."""
+    return 2 * product_error

@@ -1,0 +1,69 @@
+"""A lower bound on the least eigenvalue, by Lanczos or by Cholesky."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmcert import _core
+from sbmcert.checker import cholesky
+from sbmcert.checker.path import Path
+from sbmcert.core.arrays import Floats
+
+# Up to this many vertices a dense factorisation is quicker than Lanczos on a crowded spectrum.
+DENSE_VERTICES = 1500
+
+
+@dataclass
+class Spectrum:
+    """The least eigenvalue of P^(-1/2) S P^(-1/2), away from the anchor's vectors."""
+
+    lower_bound: float
+    """Proved, unless the random starts were unlucky."""
+    ritz_value: float
+    """An estimate from above. It can refute a certificate and never accept one."""
+    lanczos_steps: int
+
+
+class Stop(NamedTuple):
+    """When Lanczos stops. See `Goals` in csrc/checker/lanczos.hpp."""
+
+    ideal: float
+    enough: float
+    precision: float
+    max_steps: int
+    deadline: float
+
+
+def by_factorization(operator: _core.Operator, scale: Floats) -> Spectrum:
+    matrix = cholesky.dense_matrix(operator, scale)
+    estimate = float(np.linalg.eigvalsh(matrix)[0])
+    shift = estimate - cholesky.allowance(matrix, operator, estimate)
+    return Spectrum(cholesky.verified_bound(matrix, operator, shift), estimate, 0)
+
+
+def by_lanczos(operator: _core.Operator, path: Path, stop: Stop) -> Spectrum:
+    """Each draw is independent of all that led to its operator."""
+    seed, probability = path.draw()
+    goals = (
+        stop.ideal,
+        stop.enough,
+        stop.precision,
+        stop.max_steps,
+        stop.deadline - time.monotonic(),
+    )
+    return Spectrum(*operator.bound_least_eigenvalue(probability, seed, *goals))
+
+
+def confirmed(guess: Spectrum, operator: _core.Operator, scale: Floats, stop: Stop) -> Spectrum:
+    """What a factorisation proves, at a shift that Lanczos has chosen."""
+    lower = guess.lower_bound
+    if lower == -math.inf or (lower < stop.enough and stop.precision == math.inf):
+        return Spectrum(-math.inf, guess.ritz_value, guess.lanczos_steps)
+    # A positive bound needs room for the allowance.
+    shift = max(lower, guess.ritz_value / 8) if lower > 0 else lower
+    matrix = cholesky.dense_matrix(operator, scale)
+    lower = cholesky.verified_bound(matrix, operator, shift, stop.deadline)
+    return Spectrum(lower, guess.ritz_value, guess.lanczos_steps)

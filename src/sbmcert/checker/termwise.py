@@ -1,0 +1,50 @@
+"""Proof by adding up the terms: every edge satisfied, and the penalties as small as they can be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from sbmcert.checker.bound import Bound, Goal, Proof
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.exact import Exact, Rational
+from sbmcert.core.problem import Problem
+
+
+@dataclass(eq=False)
+class Termwise(Proof):
+    def check(self, relaxation: Relaxation, below: list[Bound], goal: Goal) -> Bound:
+        return termwise_bound(relaxation)
+
+
+def termwise_bound(relaxation: Relaxation) -> Bound:
+    """It holds for the whole problem, and so for any subproblem, whatever reductions have lost."""
+    problem = relaxation.problem
+    positive, negative = problem.weights.by_sign
+    value = problem.constant + (positive if problem.sign > 0 else -negative)
+    if problem.penalties or problem.linear:
+        value += _most_from_vertices(problem)
+    return Bound(relaxation.path, Termwise(), value)
+
+
+def _most_from_vertices(problem: Problem) -> Rational:
+    n, linear = problem.graph.n, problem.linear
+    if isinstance(linear, Exact):
+        most = _most(linear, problem)
+    else:
+        most = n * (max(linear, 0) if problem.allows_outliers else linear)
+    for coefficient, mass in problem.penalties:
+        if coefficient < 0:
+            most -= Fraction(coefficient * (mass.magnitude() if mass else n) ** 2, 2)
+        elif not problem.allows_outliers:
+            total = mass.total() if mass else n
+            most -= Fraction(coefficient * total**2, 2 * min(problem.clusters or n, n))
+    return min(most, _most(problem.alone, problem)) if problem.penalties_repel else most
+
+
+def _most(earnings: Exact, problem: Problem) -> Rational:
+    """A vertex that would lose may be an outlier."""
+    total = earnings.total()
+    if problem.allows_outliers:
+        total = Fraction(total + earnings.magnitude(), 2)
+    return total * (problem.graph.n // len(earnings.wholes))

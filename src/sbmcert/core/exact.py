@@ -1,0 +1,192 @@
+"""The exact numbers that doubles stand for, and arithmetic on them with no rounding.
+
+A list of doubles is *typed* if each is whole or has at most 15 significant digits. It then stands
+for those decimals, so 0.1 + 0.2 is 0.3. Any other list is *measured*, and stands for the doubles
+themselves. So is a list with long fractions, as a program prints, though it keeps its decimals.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmcert import _core
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.errors import InputError
+
+Rational = int | Fraction
+Wholes = NDArray[Any]
+"""Of int64 if their magnitudes add up to less than 2^62, and otherwise of Python's integers."""
+
+# The checker's analysis of rounding assumes that nothing overflows or underflows.
+SMALLEST, LARGEST = 1e-60, 1e60
+
+
+def as_number(option: float) -> float:
+    """An option as a float, unless it is an integer that a float would round."""
+    return (
+        int(option)
+        if isinstance(option, Integral) and float(option) != int(option)
+        else float(option)
+    )
+
+
+def as_rational(number: float) -> tuple[Rational, bool]:
+    """What an option stands for, and whether it is measured. 0.3333333333333333 is a third."""
+    if number == int(number) and (isinstance(number, int) or abs(number) < 2**64):
+        return int(number), False
+    if float(short := f"{number:.12g}") == number:
+        return Fraction(short), False
+    simple = Fraction(number).limit_denominator(10**6)
+    if float(simple) == number and abs(simple.numerator) * simple.denominator <= 10**12:
+        return simple, False
+    if float(long := f"{number:.15g}") == number:
+        return Fraction(long), 10**6 % Fraction(long).denominator != 0
+    return Fraction(number), True
+
+
+def common_step(*numbers: Rational) -> Rational:
+    """The greatest number of which all are whole multiples."""
+    numerator = math.gcd(*[number.numerator for number in numbers])
+    denominator = math.lcm(*[number.denominator for number in numbers])
+    return numerator if denominator == 1 else Fraction(numerator, denominator)
+
+
+def round_up(number: Rational | float) -> float:
+    nearest = float(number)
+    return nearest if nearest >= number else math.nextafter(nearest, math.inf)
+
+
+class Grid(NamedTuple):
+    """Each number of a list is a whole multiple of `unit`. csrc/core/exact.hpp has the rest."""
+
+    unit: Rational
+    step: Rational
+    """A multiple of the unit, of which they are multiples too."""
+    measured: bool = False
+    scale: float = 0.0
+    radix: int = 2
+    exponent: int = 0
+    digits: int = 3
+
+    @classmethod
+    def of(cls, values: Floats, least: float, greatest: float) -> Grid:
+        """`least` and `greatest` are the extreme magnitudes, zeros apart."""
+        if least < SMALLEST or not greatest <= LARGEST:
+            raise InputError("weights must lie between 1e-60 and 1e60 in magnitude; rescale them")
+        if divisor := _core.common_divisor(values, 1.0, 0.0):
+            return cls(1, divisor, scale=1.0)
+        if sample := _core.as_decimals(values[:256]):
+            # Most files have a fixed number of places, which is much quicker to confirm.
+            places = min(max(-sample[0], 0), 22)
+            fits = greatest * 10**places < (1e15 if places <= 6 else 1e12)
+            if fits and (divisor := _core.common_divisor(values, scale := 10.0**places, 0.0)):
+                return cls(unit := Fraction(1, 10**places), unit * divisor, scale=scale)
+            if decimals := _core.as_decimals(values):
+                exponent, divisor, is_long = decimals
+                unit = Fraction(10) ** exponent
+                digits = int(math.log10(greatest) + 1 - exponent) // 9 + 3
+                return cls(unit, unit * divisor, is_long, 0.0, 10, exponent, digits)
+        if least == greatest:
+            return cls(Fraction(least), Fraction(least), True, 1 / least)
+        exponent = math.frexp(least)[1] - 53
+        unit, digits = Fraction(2) ** exponent, (math.frexp(greatest)[1] - 53 - exponent) // 30 + 3
+        return cls(unit, unit, True, 0.0, 2, exponent, digits)
+
+    def wholes(self, sums: NDArray[np.int64]) -> Wholes:
+        """The integers whose digits are the rows of `sums`."""
+        base = 2**30 if self.radix == 2 else 10**9
+        sizes = np.abs(sums).sum(axis=0).tolist()
+        small = sum(size * base**place for place, size in enumerate(sizes)) < 2**62
+        total = np.zeros(len(sums), np.int64 if small else object)
+        for place in (place for place, size in enumerate(sizes) if size):
+            total += sums[:, place].astype(total.dtype) * base**place
+        return total
+
+    def sums(self, values: Floats, group: Indices | None = None, groups: int = 0) -> Exact:
+        """The values, which must be on this grid, or else their sum in each group."""
+        if group is None:
+            group, groups = np.arange(len(values), dtype=np.int32), len(values)
+        wholes = self.wholes(_core.exact_sums(values, group, groups, self))
+        return Exact(wholes, self.unit, self.measured)
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """The vector unit·wholes. The unit is positive."""
+
+    wholes: Wholes
+    unit: Rational = 1
+    measured: bool = False
+
+    @classmethod
+    def of(cls, values: Floats, group: Indices | None = None, groups: int = 0) -> Exact:
+        """What the doubles stand for, or else the sum of that in each group."""
+        sizes = np.abs(values[values != 0])
+        grid = Grid.of(values, sizes.min(), sizes.max()) if len(sizes) else Grid(1, 1, scale=1.0)
+        return grid.sums(values, group, groups)
+
+    def __add__(self, other: Exact) -> Exact:
+        unit = common_step(self.unit, other.unit)
+        wholes = self.in_units(unit) + other.in_units(unit)
+        return Exact(_narrowed(wholes), unit, self.measured or other.measured)
+
+    def __mul__(self, factor: Rational) -> Exact:
+        wholes = self.wholes if factor > 0 else -self.wholes if factor else 0 * self.wholes
+        return Exact(wholes, self.unit * (max(factor, -factor) or 1), self.measured)
+
+    def __getitem__(self, chosen: NDArray[Any]) -> Exact:
+        """No entry may be chosen twice."""
+        return Exact(self.wholes[chosen], self.unit, self.measured)
+
+    def in_units(self, unit: Rational) -> Wholes:
+        """How many times `unit` goes into each entry, rounded down."""
+        ratio = Fraction(self.unit, unit)
+        wholes = self.wholes
+        if (int(np.abs(wholes).sum()) + 1) * ratio.numerator + ratio.denominator >= 2**62:
+            wholes = wholes.astype(object)
+        return _narrowed(wholes * ratio.numerator // ratio.denominator)
+
+    def sums(self, group: Indices, groups: int) -> Exact:
+        """The sum in each group. Entries of the group -1 are left out."""
+        totals = np.zeros(groups + 1, self.wholes.dtype)
+        np.add.at(totals, group, self.wholes)
+        return Exact(totals[:-1], self.unit, self.measured)
+
+    def squares(self) -> Exact:
+        wholes = self.wholes
+        if int(np.abs(wholes).max(initial=0)) * int(np.abs(wholes).sum()) >= 2**62:
+            wholes = wholes.astype(object)
+        return Exact(wholes * wholes, self.unit**2, self.measured)
+
+    def products(self) -> Exact:
+        """The product of each two entries, as a matrix."""
+        wholes = self.wholes
+        if int(np.abs(wholes).sum()) >= 2**31:
+            wholes = wholes.astype(object)
+        return Exact(np.multiply.outer(wholes, wholes), self.unit**2, self.measured)
+
+    def total(self) -> Rational:
+        return self.unit * int(self.wholes.sum())
+
+    def magnitude(self) -> Rational:
+        """The sum of the absolute values."""
+        return self.unit * int(np.abs(self.wholes).sum())
+
+    def step(self) -> Rational:
+        """A number of which every entry is a whole multiple; 0 if all are zero."""
+        return self.unit * int(np.gcd.reduce(self.wholes, axis=None, initial=0))
+
+    def doubles(self) -> Floats:
+        """Each within three roundoffs."""
+        return np.asarray(self.wholes.astype(float) * float(self.unit))
+
+
+def _narrowed(wholes: Wholes) -> Wholes:
+    return wholes.astype(np.int64 if int(np.abs(wholes).sum()) < 2**62 else object, copy=False)

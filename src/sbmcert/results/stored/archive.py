@@ -1,0 +1,70 @@
+"""The arrays of a certificate file, and its header."""
+
+import json
+import math
+import zipfile
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from sbmcert.core.errors import CertificateError
+from sbmcert.io.files import PathName, open_seekable
+from sbmcert.results.stored import FORMAT, VERSION
+
+Reference = list[int]
+"""Where an array starts among all those of its type, and then its shape."""
+
+
+class Archive:
+    """Raises CertificateError, or whichever error a malformed part gives."""
+
+    def __init__(self, path: PathName) -> None:
+        with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise CertificateError("its parts are compressed, which sbmcert never does")
+            self._arrays = {
+                name.removesuffix(".npy"): np.lib.format.read_array(
+                    archive.open(name), allow_pickle=False
+                )
+                for name in archive.namelist()
+            }
+        self.header: dict[str, Any] = json.loads(self.array("header", np.uint8).tobytes())
+        if self.header["format"] != FORMAT:
+            raise CertificateError("it is not a certificate")
+        self.version = self.header["version"]
+        if self.version not in (1, VERSION):
+            raise CertificateError(f"it has format version {self.version!r}; upgrade sbmcert")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
+    def array(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
+        return np.ascontiguousarray(self._arrays[name].astype(dtype, casting="equiv", copy=False))
+
+    def pooled(self, reference: Reference, dtype: DTypeLike) -> NDArray[Any]:
+        start, *shape = reference
+        if min(reference) < 0:
+            raise CertificateError("it refers to an array that it does not have")
+        pool = self.array(np.dtype(dtype).name, dtype)
+        return pool[start : start + math.prod(shape)].reshape(shape)
+
+
+class Pools:
+    """Joins the many small arrays of a proof into one for each type."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, list[NDArray[Any]]] = defaultdict(list)
+        self._sizes: dict[str, int] = defaultdict(int)
+
+    def add(self, array: NDArray[Any] | None, dtype: DTypeLike) -> Reference | None:
+        if array is None:
+            return None
+        name = np.dtype(dtype).name
+        self._parts[name].append(array.astype(dtype, copy=False).ravel())
+        self._sizes[name] += array.size
+        return [self._sizes[name] - array.size, *array.shape]
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: np.concatenate(parts) for name, parts in self._parts.items()}

@@ -1,0 +1,133 @@
+"""A proof as a list of records, each after those of its subproofs, and back: format 2."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sbmcert.checker.bound import Proof
+from sbmcert.checker.branch import Branch, Decided
+from sbmcert.checker.cuts import Cuts, FixedEntries
+from sbmcert.checker.dual import Dual
+from sbmcert.checker.enumeration import Enumeration
+from sbmcert.checker.multipliers import Blocks, DualPoint
+from sbmcert.checker.parts import Sum
+from sbmcert.checker.reduction import Components, Followers, Reduced
+from sbmcert.checker.termwise import Termwise
+from sbmcert.core.errors import CertificateError
+from sbmcert.results.stored.archive import Archive, Pools
+
+Record = dict[str, Any]
+
+REDUCTIONS: dict[str, type[Followers | Components]] = {
+    "followers": Followers,
+    "components": Components,
+}
+_WITHOUT_DATA: dict[str, type[Proof]] = {
+    "termwise": Termwise,
+    "enumeration": Enumeration,
+    "decided": Decided,
+}
+_NAMES = {kind: name for name, kind in [*REDUCTIONS.items(), *_WITHOUT_DATA.items()]}
+
+
+def to_records(proof: Proof, pools: Pools) -> list[Record]:
+    records, waiting = [], [proof]
+    while waiting:
+        record, below = _record(waiting.pop(), pools)
+        records.append(record | {"subproofs": len(below)} if below else record)
+        waiting.extend(below)
+    return records[::-1]
+
+
+def from_records(records: list[Record], archive: Archive) -> Proof:
+    done: list[Proof] = []
+    for record in records:
+        first = len(done) - record.get("subproofs", 0)
+        if not 0 <= first <= len(done):
+            raise CertificateError("a subproof is missing")
+        done[first:] = [_proof(record, done[first:], archive)]
+    if len(done) != 1:
+        raise CertificateError("its records do not form one proof")
+    return done[0]
+
+
+def _record(proof: Proof, pools: Pools) -> tuple[Record, Sequence[Proof]]:
+    match proof:
+        case Dual():
+            return {"kind": "dual", **_dual_record(proof, pools)}, ()
+        case Branch(pair, together, apart):
+            return {"kind": "branch", "pair": pair}, (together, apart)
+        case Reduced(reduction, rest):
+            leader = pools.add(reduction.leader, np.int32)
+            return {"kind": _NAMES[type(reduction)], "leader": leader}, (rest,)
+        case Sum(part, proofs, targets):
+            return {"kind": "sum", "part": pools.add(part, np.int32), "targets": targets}, proofs
+    return {"kind": _NAMES[type(proof)]}, ()
+
+
+def _proof(record: Record, below: list[Proof], archive: Archive) -> Proof:
+    match record["kind"], below:
+        case "dual", []:
+            return _dual(record, archive)
+        case "branch", [together, apart]:
+            first, second = map(int, record["pair"])
+            return Branch((first, second), together, apart)
+        case kind, [rest] if kind in REDUCTIONS:
+            return Reduced(REDUCTIONS[kind](archive.pooled(record["leader"], np.int32)), rest)
+        case "sum", _:
+            targets = tuple(map(float, record["targets"]))
+            return Sum(archive.pooled(record["part"], np.int32), tuple(below), targets)
+        case kind, [] if kind in _WITHOUT_DATA:
+            return _WITHOUT_DATA[kind]()
+    raise CertificateError(
+        f"it has a proof of an unknown kind, {record['kind']!r}; upgrade sbmcert"
+    )
+
+
+def _dual_record(proof: Dual, pools: Pools) -> Record:
+    point, blocks = proof.point, proof.point.blocks
+    reals = {
+        "diagonal": point.diagonal,
+        "balance": point.balance_multipliers,
+        "scale": point.scale,
+        "factors": blocks.factors if blocks else None,
+        "coupling": blocks.coupling if blocks else None,
+    }
+    record: Record = {name: pools.add(array, np.float64) for name, array in reals.items()}
+    record |= {"size": point.size_multiplier, "trace": point.trace_multiplier}
+    record |= {"anchor": pools.add(proof.anchor, np.int32), "centred": point.centred, "cuts": []}
+    for part in point.cuts:
+        cuts = {"multipliers": pools.add(part.multipliers, np.float64)}
+        if isinstance(part, Cuts):
+            cuts["vertices"] = pools.add(part.vertices, np.int32)
+            cuts["signs"] = pools.add(part.signs, np.int8)
+        else:
+            cuts["pairs"] = pools.add(part.pairs, np.int32)
+        record["cuts"].append(cuts)
+    return {name: value for name, value in record.items() if value}
+
+
+def _dual(record: Record, archive: Archive) -> Dual:
+    def array(name: str, dtype: type = np.float64, owner: Record = record) -> Any:
+        return archive.pooled(owner[name], dtype) if name in owner else None
+
+    cuts: list[Cuts | FixedEntries] = []
+    for part in record.get("cuts", ()):
+        multipliers = array("multipliers", np.float64, part)
+        if "pairs" in part:
+            cuts.append(FixedEntries(array("pairs", np.int32, part), multipliers))
+        else:
+            signs = array("signs", np.int8, part).astype(np.int32)
+            cuts.append(Cuts(array("vertices", np.int32, part), signs, multipliers))
+    point = DualPoint(
+        array("diagonal"),
+        float(record.get("size", 0)),
+        float(record.get("trace", 0)),
+        array("balance"),
+        blocks=Blocks(array("factors"), array("coupling")) if "factors" in record else None,
+        cuts=tuple(cuts),
+        centred=record.get("centred") is True,
+        scale=array("scale"),
+    )
+    return Dual(point, array("anchor", np.int32))

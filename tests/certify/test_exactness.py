@@ -1,0 +1,148 @@
+"""Whole numbers and typed decimals are exact at any size, and a tolerance is always stated."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from brute_force import as_typed
+
+import sbmcert
+from sbmcert.core.exact import Exact, as_rational
+from sbmcert.core.partition import Partition
+from sbmcert.core.weights import Weights
+
+EFFORTS = [{"effort": "paper"}, {"effort": "dual"}, {"effort": "cuts"}, {"exhaustive": False}, {}]
+
+
+def square(first, second):
+    return [(0, 1, first), (2, 3, first), (1, 2, second), (0, 3, second)]
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize("weight", [10**8, 10**18, 1e30, math.pi * 1e9])
+def test_a_small_penalty_counts_beside_large_weights(weight, effort):
+    edges = [(i, i + 1, weight) for i in (0, 2, 4, 6)]
+    result = sbmcert.certify(edges, [0] * 8, model="penalized", penalty=1, **effort)
+    assert result.verdict != "optimal"
+    if not effort:
+        assert result.problem.gain(result.partition, result.best) in (12, 16)
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize(
+    "weights",
+    [
+        (20000000000.01, 20000004000.25),
+        (9000000000000.01, 9000000000000.02),
+        (1e-40, 1.0000001e-40),
+    ],
+)
+def test_the_last_typed_digit_counts(weights, effort):
+    result = sbmcert.certify(square(*weights), [0, 0, 1, 1], **effort)
+    assert result.verdict != "optimal"
+    if not effort:
+        first, second = (Fraction(repr(weight)) for weight in weights)
+        assert result.problem.gain(result.partition, result.best) == 2 * (second - first)
+
+
+@pytest.mark.parametrize("effort", [{"exhaustive": False}, {}])
+def test_a_huge_weight_cancels_nothing(effort):
+    path = [(0, 1, -1e18), (1, 2, 1), (2, 3, 1), (3, 4, 1)]
+    result = sbmcert.recover(path, model="maxcut", **effort)
+    assert (result.verdict, result.objective, result.upper_bound, result.cut) == (
+        "optimal",
+        3,
+        3,
+        3,
+    )
+    triangle = [(0, 1, 1e18), (1, 2, 1), (2, 3, 1), (1, 3, -1)]
+    result = sbmcert.recover(triangle, model="censored", **effort)
+    assert (result.verdict, result.frustration, result.lower_bound) == ("optimal", 1, 1)
+
+
+def test_decimals_tie_as_typed():
+    edges = [(0, 1, 0.1), (0, 3, 0.4), (0, 4, 0.4), (1, 2, 0.1), (1, 3, 0.3), (2, 3, 0.3)]
+    edges += [(2, 4, 0.1), (3, 4, 0.2)]
+    options = {"model": "penalized", "penalty": sbmcert.recover(edges).penalty}
+    assert sbmcert.recover(edges).unique is not True
+    assert sbmcert.ml.exhaustive(edges, **options).ties == 2
+    for labels in ([0, 1, 1, 0, 0], [0, 1, 1, 1, 0]):
+        assert sbmcert.certify(edges, labels, **options).verdict == "optimal"
+
+
+@pytest.mark.parametrize("effort", EFFORTS)
+def test_an_exact_tie_in_modularity_refutes_nothing(effort):
+    path = [(0, 1, 25030009), (1, 2, 40034006), (2, 3, 16008001)]
+    result = sbmcert.certify(path, [0, 0, 1, 1], format="edges", model="modularity", **effort)
+    assert result.verdict != "suboptimal"
+    assert result.objective == 0
+    if not effort:
+        assert (result.verdict, result.unique, result.tolerance) == ("optimal", False, 0)
+
+
+def test_a_verdict_that_rests_on_the_tolerance_says_so():
+    result = sbmcert.certify(square(1.0, math.nextafter(1, 2)), [0, 0, 1, 1])
+    assert (result.verdict, result.unique) == ("optimal", None)
+    assert 2 * 2**-52 <= result.to_dict()["tolerance"] < 1e-6
+    assert str(result).startswith(f"OPTIMAL to within {result.tolerance:.2g}:")
+    exact = sbmcert.certify(square(2, 1), [0, 0, 1, 1])
+    assert (exact.tolerance, str(exact)[:8]) == (0, "OPTIMAL:")
+
+
+@pytest.mark.parametrize(
+    ("number", "meaning", "measured"),
+    [
+        (0.1, Fraction(1, 10), False),
+        (1 / 3, Fraction(1, 3), False),
+        (2**60 + 1, 2**60 + 1, False),
+        (1e23, 10**23, False),
+        (2000000000000.01, Fraction(200000000000001, 100), False),
+        (math.pi, Fraction(math.pi), True),
+    ],
+)
+def test_what_an_option_stands_for(number, meaning, measured):
+    assert as_rational(number) == (meaning, measured)
+
+
+LISTS = {
+    "whole": lambda rng: rng.integers(1, 2**53, 700).astype(float),
+    "beyond 2^53": lambda rng: rng.integers(1, 2**62, 700).astype(float),
+    "fixed places": lambda rng: rng.integers(1, 10**9, 700) / 1000,
+    "places that come late": lambda rng: np.append(np.full(699, 0.5), 0.125),
+    "six digits": lambda rng: np.array(
+        [float(f"{x:.6g}") for x in 10 ** rng.uniform(-59, 59, 700)]
+    ),
+    "fifteen digits": lambda rng: np.array(
+        [float(f"{x:.15g}") for x in 10 ** rng.uniform(-12, 25, 700)]
+    ),
+    "doubles": lambda rng: 10 ** rng.uniform(-59, 59, 700),
+    "one double that comes late": lambda rng: np.append(np.full(699, 0.1), math.pi),
+    "one double, repeated": lambda rng: np.full(700, math.pi),
+}
+
+
+@pytest.mark.parametrize("kind", LISTS)
+def test_sums_are_those_of_rationals(kind):
+    rng = np.random.default_rng(0)
+    values = LISTS[kind](rng) * rng.choice([-1, 1], 700)
+    truth, groups = as_typed(values), rng.integers(0, 5, 700, np.int32)
+    sums = Exact.of(values, groups, 5)
+    expected = [
+        sum(x for x, group in zip(truth, groups, strict=True) if group == k) for k in range(5)
+    ]
+    assert [sums.unit * whole for whole in sums.wholes.tolist()] == expected
+
+    graph = sbmcert.as_graph(np.diag(values, 1) + np.diag(values, -1))
+    weights, codes = Weights(graph), rng.integers(-1, 2, 701, np.int32)
+    inside = [x for i, x in enumerate(truth) if codes[i] == codes[i + 1] >= 0]
+    assert weights.inside(Partition(graph, codes)) == sum(inside)
+    assert weights.by_sign == (sum(x for x in truth if x > 0), sum(x for x in truth if x < 0))
+    assert all(x % weights.grid.step == 0 for x in truth)
+
+
+def test_weights_enter_the_checksum_that_seeds_lanczos():
+    checksums = {
+        sbmcert.as_graph(square(*w)).core.checksum for w in [(1, 1), (1, 2), (2, 1), (1, -1)]
+    }
+    assert len(checksums) == 4
