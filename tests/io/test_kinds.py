@@ -202,10 +202,10 @@ def test_vertex_weights_come_from_metis_or_the_option(write):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ([1, 2], "2 weights for 3"),
+        ([1, 2], "2 labels for 3"),
         ([1, -2, 3], "-2 is not"),
         ([1, "x", 3], "'x' is not"),
-        ({1: 1, 2: 1}, "no weight for 1 vertex"),
+        ({1: 1, 2: 1}, "no label for 1 vertex"),
         ([1, 2, 2**53 + 1], "more digits"),
     ],
 )

@@ -124,8 +124,13 @@ def _samples():
     yield b"id label\n0 a\n1 b\n2 a\n"
     yield b"%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n2 3 4\n"
     yield b"%%MatrixMarket matrix array real symmetric\n2 2\n0\n1\n0\n"
+    yield b"c x\np edge 3 2\ne 1 2\ne 2 3\n"
+    yield b",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n"
+    yield b"Source,Target,Type\n#a,b,Directed\nb,b,Undirected\n"
+    yield b"*Vertices 2\n*Matrix\n0 1\n1 0\n*Arcslist\n1 2\n*Partition p\n*Vertices 2\n1\n2\n"
+    yield b'# isolated vertices: ["x"]\n0 1 2\n'
     yield b"3 2 11\n1 2 5\n1 1 5 3 2\n1 2 2\n"
-    for writer in (nx.write_gml, nx.write_graphml, nx.write_pajek):
+    for writer in (nx.write_gml, nx.write_graphml, nx.write_pajek, nx.write_gexf):
         writer(network, buffer := io.BytesIO())
         yield buffer.getvalue()
     sparse.save_npz(buffer := io.BytesIO(), nx.to_scipy_sparse_array(network), compressed=False)

@@ -57,6 +57,16 @@ def look_up(list values, dict codes):
     return result
 
 
+def pair_ends(list pairs):
+    """The first and the second integer of each tuple."""
+    cdef Py_ssize_t k
+    sources, targets = np.empty(len(pairs), dtype=np.int32), np.empty(len(pairs), dtype=np.int32)
+    cdef int32_t[::1] first = sources, second = targets
+    for k in range(first.shape[0]):
+        first[k], second[k] = pairs[k]
+    return sources, targets
+
+
 @cython.final
 cdef class _Edges:
     cdef int32_t[::1] sources, targets

@@ -57,8 +57,10 @@ class Edges:
         return self._masked(list(map(keep, self.sources, self.targets)))
 
     def _masked(self, masks: Sequence[NDArray[np.bool_]]) -> Edges:
+        kept = [mask.nonzero()[0] for mask in masks]
+
         def select(blocks: list[NDArray[Any]]) -> list[NDArray[Any]]:
-            return [block[mask] for block, mask in zip(blocks, masks, strict=True)]
+            return [block.take(rows) for block, rows in zip(blocks, kept, strict=True)]
 
         sources, targets = select(self.sources), select(self.targets)
         weights = self.weights and select(self.weights)
@@ -269,6 +271,20 @@ def describe(
             else f"dropped {counted(report.zeros, 'edge')} of weight zero"
         )
     return (", ".join(changes),) if changes else ()
+
+
+def renumbered(graph: Graph, places: Indices, ids: Ids) -> Graph:
+    """`graph` with vertex i at `places[i]` among `ids`. The others are isolated, and weigh 1."""
+    edges = Edges.of(graph)
+    sources, targets = ([places[part] for part in ends] for ends in (edges.sources, edges.targets))
+    moved = rebuilt(
+        graph, replace(edges, n=len(ids), ids=ids, sources=sources, targets=targets), {}
+    )
+    moved.ids, moved.notes, moved.attributes = ids, graph.notes, {}
+    if graph.vertex_weights is not None:
+        moved.vertex_weights = np.ones(len(ids))
+        moved.vertex_weights[places[: graph.n]] = graph.vertex_weights
+    return moved
 
 
 def rebuilt(graph: Graph, edges: Edges, options: ReadOptions) -> Graph:

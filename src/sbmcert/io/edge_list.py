@@ -61,6 +61,7 @@ def read_edge_list(source: Source, options: ReadOptions) -> Graph:
             return graph
     columns = _columns(table, heading, {**options, "weight": None} if rewrite else options)
     edges, notes, is_arc = _read_columns(table, heading.start, columns, options)
+    assert edges.ids is not None
     table.ask_about_comments(edges.ids)
     rows = sum(map(len, edges.sources))
 

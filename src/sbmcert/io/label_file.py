@@ -37,6 +37,7 @@ _LABEL_NAMES = (
     r"labels?",
 )
 _ROLES = ("id", "label")
+_NO_LABEL = re.compile(r"(?i)<?n/?a>?|nan|none|null|#n/a|#[\w/]+[!?]")
 
 
 def _named(names: Sequence[Hashable], patterns: Sequence[str]) -> list[int]:
@@ -53,6 +54,11 @@ def label_columns(
     if (columns := options.get("label_columns")) is not None:
         return pick("--label-columns", columns, names, width, _ROLES)
     ids = _named(names, _ID_NAMES)
+    if width == 2 and list(names[:2]) == ["Id", "Label"]:  # Gephi's table, with no clusters
+        captions = list(map(str, sample(1)))
+        if len(set(captions)) == len(captions) > 2:
+            cause = "'Label' names each vertex, and no column holds clusters"
+            raise InputError(f"{cause}; if each vertex is its own, give --label-columns 1,2")
     if width <= 2:
         is_swapped = ids == [1] or (ids != [0] and _named(names, _LABEL_NAMES) == [0])
         return [1, 0] if is_swapped and width == 2 else [0, 1][:width]
@@ -62,8 +68,8 @@ def label_columns(
         repeats = [
             k for k, column in values.items() if any(column) and len(set(column)) < len(column)
         ]
-        captions = _named(names, [r"labels?|names?|unnamed0|index|"])
-        others = [k for k in values if k in repeats or (any(values[k]) and k not in captions)]
+        plain = _named(names, [r"labels?|names?|unnamed0|index|"])
+        others = [k for k in values if k in repeats or (any(values[k]) and k not in plain)]
         if len(others) == 1 and others == repeats and not set(ids[1:]) & set(others):
             return [ids[0], others[0]]
         if others:
@@ -118,7 +124,9 @@ class _HeaderSearch:
     def _is_header(self, cells: list[str]) -> bool:
         if self.given and all(find_name(cells, name) is not None for name in self.given):
             return True
-        if len(cells) != self.table.width or not cells:
+        # Columns at the end may be empty, as Gephi's `timeset` is.
+        is_wider = len(cells) > self.table.width and self.table.dialect.delimiter != " "
+        if not cells or not (len(cells) == self.table.width or is_wider):
             return False
         if cells == LABEL_HEADER or (not cells[0] and len(cells) > 1):
             return True
@@ -127,12 +135,13 @@ class _HeaderSearch:
 
     def lists_communities(self) -> bool:
         """Whether each row is a community: by the file's name, or since no cell can be a label."""
-        cells = [cell for row in self.rows for cell in row.cells[: row.filled]]
-        widths = {row.filled for row in self.rows}
         if ".cmty" in os.path.basename(self.table.source.path).lower():
             return True
+        if max(widths := {row.filled for row in self.rows}) <= 2:
+            return False
+        cells = [cell for row in self.rows for cell in row.cells[: row.filled]]
         is_apart = len(set(cells)) == len(cells) or len(widths) > 2
-        return max(widths) > 2 and is_apart and self.known_ids.issuperset(cells)
+        return is_apart and self.known_ids.issuperset(cells)
 
     def find(self) -> Heading:
         if self.table.width == 1:
@@ -166,10 +175,10 @@ class _HeaderSearch:
 
 
 def _refuse_missing(labelling: Labelling, options: ReadOptions) -> None:
-    """Among numbers, NA and NaN are how R and pandas write that there is no label."""
+    """Among numbers, NA, NaN and #N/A are how R, pandas and Excel write that there is no label."""
     labels = labelling.labels.tolist() if labelling.labels.dtype == object else []
     others = set(labels) - {str(outlier_label(options))}
-    missing = others & {"NA", "NaN", "nan", "<NA>", "None"}
+    missing = set(filter(_NO_LABEL.fullmatch, others))
     if missing and missing != others and all(map(NUMBER.fullmatch, others - missing)):
         assert labelling.line_of is not None
         name = min(missing)

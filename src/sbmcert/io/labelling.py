@@ -13,7 +13,7 @@ from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.io import _walk
-from sbmcert.io.assemble import Edges, rebuilt
+from sbmcert.io.assemble import renumbered
 from sbmcert.io.ids import (
     Ids,
     id_array,
@@ -65,12 +65,7 @@ def _with_isolated(graph: Graph, extra: Ids) -> tuple[Graph, Indices]:
             places, ids = rank_texts([str(name) for name in names])
         else:
             (places,), ids = rank_values([names], "an id")
-    edges = Edges.of(graph)
-    sources, targets = (
-        [places[block] for block in ends] for ends in (edges.sources, edges.targets)
-    )
-    edges = replace(edges, n=len(ids), ids=ids, sources=sources, targets=targets)
-    return replace(rebuilt(graph, edges, {}), ids=ids, attributes={}, notes=graph.notes), places
+    return renumbered(graph, places, ids), places
 
 
 @dataclass
@@ -99,9 +94,9 @@ class Labelling:
             ranks, labels = np.arange(len(kept), dtype=np.int32), self.labels[kept]
             if self.line_of and labels.dtype == object:  # Without the word, all may be integers.
                 ranks, labels = rank_texts([str(label) for label in labels.tolist()])
-            renumbered = np.full(len(names), OUTLIER, dtype=np.int32)
-            renumbered[kept] = ranks
-            codes, names = renumbered[codes], labels.tolist()
+            new_codes = np.full(len(names), OUTLIER, dtype=np.int32)
+            new_codes[kept] = ranks
+            codes, names = new_codes[codes], labels.tolist()
         return Partition(graph, codes, names, outlier_label)
 
     def _by_position(self, graph: Graph) -> tuple[Graph, Indices]:

@@ -27,7 +27,6 @@ from sbmcert.io.source import Source
 from sbmcert.io.text import counted, examples, plain, shown
 
 _LABELS = "the labels"
-_LABEL = re.compile(r"(?<=[ `])label(?=s?[ ,`])")
 
 
 def as_partition(graph: Any, labels: Any, **options: Unpack[ReadOptions]) -> Partition:
@@ -71,7 +70,7 @@ def with_vertex_weights(graph: Graph, options: ReadOptions) -> Graph:
     except InputError as error:
         cause = str(error).removeprefix(f"{_LABELS}: ")
         cause = re.sub(r"(,? or |; )?give (them, as in )?--.*", "; give `id weight` rows", cause)
-        raise InputError(f"--vertex-weights: {_LABEL.sub('weight', cause)}") from None
+        raise InputError(f"--vertex-weights, which are read like labels: {cause}") from None
     named = f" from {shown(os.fspath(given))}" if isinstance(given, str | os.PathLike) else " given"
     notes = tuple(dict.fromkeys((*graph.notes, f"vertex weights{named}")))
     return replace(joined.graph, vertex_weights=weights[joined.codes], notes=notes)

@@ -107,6 +107,8 @@ def from_sparse(
             rows.data = np.sign(rows.data)  # True + True is True.
         else:
             rows = _with_exact_sums(copy.tocoo(), name, ids, options)
+    if as_given and (core := _clean_rows(rows.indptr, rows.indices, rows.data)):
+        return Graph(core, ids)
     rows.eliminate_zeros()
     sources = np.repeat(np.arange(shape[0], dtype=np.int32), np.diff(rows.indptr))
     targets = rows.indices.astype(np.int32, copy=False)
@@ -134,7 +136,7 @@ def from_dense(
     if matrix.dtype == object:
         matrix = as_weights(matrix.ravel(), name, options).reshape(matrix.shape)
     present = matrix != 0
-    sources, targets = np.divmod(np.flatnonzero(present), len(matrix) or 1)
+    sources, targets = np.divmod(present.ravel().nonzero()[0], len(matrix) or 1)
     ends = [sources.astype(np.int32)], [targets.astype(np.int32)]
     entries = Edges(name, len(matrix), ids, *ends, [as_weights(matrix[present], name, options)])
     return _from_sorted(entries, options, matrix.dtype)
@@ -146,17 +148,17 @@ def _from_sorted(entries: Edges, options: ReadOptions, dtype: np.dtype[Any]) -> 
     sources, targets, values = entries.sources[0], entries.targets[0], entries.weights[0]
     check_size(entries.name, entries.n, len(sources) // 2)
     unweighted, usable, loops = options.get("unweighted"), not options.get("directed"), None
-    if np.count_nonzero(diagonal := sources == targets):
-        usable &= bool(np.abs(values[diagonal]).max() <= MAX_WEIGHT)
+    if len(diagonal := (sources == targets).nonzero()[0]):
+        usable &= bool(np.abs(own := values[diagonal]).max() <= MAX_WEIGHT)
         if keeps_loops(options):
             loops = np.zeros(entries.n)
-            loops[sources[diagonal]] = 1 if unweighted else values[diagonal]
-        apart = ~diagonal
+            loops[sources[diagonal]] = 1 if unweighted else own
+        apart = sources != targets
         sources, targets, values = sources[apart], targets[apart], values[apart]
-    offsets = np.searchsorted(sources, np.arange(entries.n + 1, dtype=np.int32)).astype(np.int32)
+    offsets = sources.searchsorted(np.arange(entries.n + 1, dtype=np.int32)).astype(np.int32)
     if usable and (core := _clean_rows(offsets, targets, None if unweighted else values)):
         graph = Graph(core, entries.ids, loops=loops)
-        graph.notes = describe(graph, options)
+        graph.notes = describe(graph, options) if len(diagonal) or unweighted else ()
         return graph
     if is_format_1(options):
         return entries.build(options)

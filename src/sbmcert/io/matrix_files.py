@@ -138,10 +138,12 @@ def read_adjacency(table: Table, heading: Heading, options: ReadOptions) -> Grap
     top = heading.start - (heading.line is not None)
     first, *below = table.rows[top:]
     names, beside = first.cells[: first.filled], [row.cells[0] for row in below]
-    is_named = len(set(beside)) == len(beside) > 0 and set(beside) <= set(names[1 - width :])
-    is_named &= len(set(names[1 - width :])) == width - 1 and (width > 3 or top < heading.start)
-    # pandas writes the numbers of the columns for their names.
-    has_top = is_named or top < heading.start or names == [str(k) for k in range(max(width, 4))]
+    repeats_top = len(set(beside)) == len(beside) > 0 and set(beside) <= set(names[1 - width :])
+    has_corner = top < heading.start or (width > 3 and not NUMBER.fullmatch(names[0]))
+    is_named = repeats_top and has_corner and len(set(names[1 - width :])) == width - 1
+    # pandas writes the numbers of the columns for their names. A matrix would repeat them beside.
+    is_numbered = names == [str(k) for k in range(max(width, 4))] and not repeats_top
+    has_top = is_named or top < heading.start or is_numbered
     n, body = width - is_named, table.rows[top + has_top :]
     if options.get("format") != "matrix":
         has_words = is_named and not all(map(NUMBER.fullmatch, beside))

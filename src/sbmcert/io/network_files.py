@@ -105,6 +105,22 @@ def _parse_gml(source: Source, options: ReadOptions) -> Network:
     return network
 
 
+def _parse_plain_graphml(source: Source, content: bytes) -> Network | None:
+    """igraph is several times as fast as a tree in Python, but passes over parts of GraphML. None
+    unless the file has none of those, and igraph reads all of it with no warning."""
+    unread = (rb"directed\s*=", b"hyperedge", b"locator")
+    if b"edgedefault" not in content or any(re.search(mark, content) for mark in unread):
+        return None
+    try:
+        network = parse_with_igraph(source, content, "graphml")
+    except InputError:
+        return None
+    counts = (len(network.vertices.get("id", ())), len(network.sources))
+    is_whole = counts == (content.count(b"<node"), content.count(b"<edge"))
+    has_gaps = any(None in values for values in network.edges.values())  # or NaN, to igraph
+    return network if is_whole and not (has_gaps or network.warnings) else None
+
+
 def _parse(source: Source, format: str, options: ReadOptions) -> Network:
     if is_format_1(options) and format != "gexf":
         return parse_with_igraph(source, source.whole(text=format != "graphml"), format)
@@ -114,9 +130,16 @@ def _parse(source: Source, format: str, options: ReadOptions) -> Network:
         from sbmcert.io.pajek import parse_pajek
 
         return parse_pajek(source)
+    content = source.whole(text=False)  # XML declares its own encoding.
+    if (
+        format == "graphml"
+        and not options.get("directed")
+        and (network := _parse_plain_graphml(source, content))
+    ):
+        return network
     from sbmcert.io.xml_files import parse_xml
 
-    return parse_xml(source, TITLES[format])
+    return parse_xml(source, content, TITLES[format])
 
 
 def plain_values(values: list[Any]) -> list[Any]:
@@ -165,14 +188,16 @@ def read_network(source: Source, format: str, options: ReadOptions) -> Graph:
         summary += ", no weights"
     else:
         values = columns[column]
-        weights = as_weights([1 if v is None else v for v in values], source.name, options)
+        is_partial = None in values
+        filled = [1 if value is None else value for value in values] if is_partial else values
+        weights = as_weights(filled, source.name, options)
         long_numbers = re.finditer(rb"(?<![\w.])\d{16,}(?:\.0*)?(?![\w.])", network.rounded_from)
         used = (m[0].decode() for m in long_numbers if (np.abs(weights) == float(m[0])).any())
         check_exact(weights, used, source.name, options)
         edges.weights = [weights]
         if not options.get("unweighted"):
             summary += f", weights from {shown(names[column])}"
-            summary += ", and 1 where that is missing" * (None in values)
+            summary += ", and 1 where that is missing" * is_partial
     notes = [summary, *(f"{source.name}: igraph warns: {text}" for text in network.warnings)]
     graph = edges.with_directions([network.is_arc], options).build(options, notes)
     order = np.argsort(ranks).tolist()

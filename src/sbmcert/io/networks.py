@@ -92,7 +92,7 @@ def _given_weights(network: Any, key: Hashable) -> Iterator[object]:
 
 def is_in_order(ids: Ids) -> bool:
     """With vertices 0..n-1 out of order, labels[3] could mean vertex 3 or the fourth vertex."""
-    return range_start(ids) is None or bool(np.all(ids[1:] > ids[:-1]))
+    return ids.dtype != np.int64 or bool((ids[1:] > ids[:-1]).all()) or range_start(ids) is None
 
 
 def igraph_names(network: Any) -> list[Hashable] | None:
@@ -106,8 +106,7 @@ def igraph_names(network: Any) -> list[Hashable] | None:
 
 
 def igraph_ends(network: Any) -> tuple[Indices, Indices]:
-    pairs = np.fromiter(chain.from_iterable(network.get_edgelist()), np.int32, 2 * network.ecount())
-    return pairs[::2].copy(), pairs[1::2].copy()
+    return _walk.pair_ends(network.get_edgelist())
 
 
 def from_igraph(network: Any, options: ReadOptions) -> Graph:

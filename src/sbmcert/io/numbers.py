@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,13 @@ _LONG_INTEGER = re.compile(r"\s*[-+−]?0*(\d{16,101})(?:\.0*)?\s*")
 def as_floats(values: NDArray[Any] | Sequence[Any]) -> Floats:
     """Numbers as doubles, and NaN for anything else."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        if values.dtype.itemsize <= 8:
+            return np.ascontiguousarray(values, dtype=np.float64)
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(values, dtype=np.float64)
+    if set(map(type, values)) <= {int, float}:
+        with suppress(OverflowError):
+            return np.fromiter(values, np.float64, len(values))
     return np.fromiter(map(_as_float, values), np.float64, len(values))
 
 

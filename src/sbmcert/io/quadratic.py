@@ -68,7 +68,7 @@ def as_quadratic(source: Any, options: ReadOptions, *, spins: bool) -> Quadratic
     if isinstance(source, str | os.PathLike):
         with Source(source, options) as opened:
             format = options.get("format") or format_of(opened)
-            as_listed = format in ("metis", "biqmac")
+            as_listed = format in ("metis", "dimacs", "sif", "biqmac")
             graph = read_source(opened, format, options if as_listed else every_entry)
         spins &= format not in QUBO_FORMATS
         if format == "biqmac":  # It lists one triangle of a symmetric matrix.

@@ -46,6 +46,8 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         """The number of cells, without empty ones at the end."""
+        if self.cells[-1]:
+            return len(self.cells)
         return max((k + 1 for k, cell in enumerate(self.cells) if cell), default=0)
 
 
@@ -165,17 +167,19 @@ class Table:
             mark = re.escape(self.dialect.delimiter).encode()
             comment = rb"[#%%](?![^\s#%%][^\r\n]*?(?<=.)%b|%b)" % (mark, mark)
             self.dialect = replace(self.dialect, comment=comment)
-            if any(
-                row.line < self._head.line + count_lines(self._head.text) for row in self.doubtful
-            ):
+            if self._first_comments:
                 titles = [row for row in self.rows if row.line <= header_line]
                 self._sample()
                 self.rows = titles + [row for row in self.rows if row.line > header_line]
             self.doubtful = []
 
-    def ask_about_comments(self, names: Ids | None) -> None:
+    def ask_about_comments(self, names: Ids) -> None:
         """Once all rows are read. Among names that are all numbers, `#1` is no name."""
-        if self.doubtful and names is not None and not all(map(NUMBER.fullmatch, map(str, names))):
+        if (
+            self.doubtful
+            and names.dtype == object
+            and not all(map(NUMBER.fullmatch, map(str, names)))
+        ):
             line, cells = self.doubtful[0]
             cause = f"{shown(self.dialect.delimiter.join(cells))} may be a comment or a row"
             raise self.source.error(line, f"{cause}; give --comments none, or --comments '#%'")

@@ -83,8 +83,7 @@ def _edges(root: Element, space: str) -> Iterator[tuple[list[Element], list[bool
         yield edges, [edge.get(field, default) in ("directed", "true", "1") for edge in edges]
 
 
-def parse_xml(source: Source, title: str) -> Network:
-    content = source.whole(text=False)  # XML declares its own encoding.
+def parse_xml(source: Source, content: bytes, title: str) -> Network:
     require_memory(_TREE_OVERHEAD * len(content), f"reading {source.name}")
     try:
         root = ElementTree.fromstring(content)
