@@ -105,12 +105,14 @@ class Edges:
         loops = self.where(np.equal)
         if not any(map(len, loops.sources)):
             return None
-        targets = [np.full_like(block, self.n) for block in loops.targets]
-        star = _Loops(self.name, self.n + 1, self.ids, loops.sources, targets, loops.weights)
-        star.whole = self
-        looped, _, weights = Graph(star.merged(duplicates, options)[0]).edges()
+        vertices, tips = np.unique(np.concatenate(loops.sources), return_inverse=True)
+        ends = [tips.astype(np.int32)], [np.full(len(tips), len(vertices), dtype=np.int32)]
+        weights = loops.weights and [np.concatenate(loops.weights)]
+        star = _Loops(self.name, len(vertices) + 1, None, *ends, weights)
+        star.whole, star.vertices = self, vertices.tolist()
+        looped, _, sums = Graph(star.merged(duplicates, options)[0]).edges()
         totals = np.zeros(self.n)
-        totals[looped] = weights
+        totals[vertices[looped]] = sums
         return totals if len(looped) else None
 
     def halves(self, duplicates: str | None, options: ReadOptions) -> tuple[Graph, Graph]:
@@ -226,12 +228,13 @@ class _Loops(Edges):
     """Loops as edges to one more vertex, which messages must not name."""
 
     whole: Edges
+    vertices: list[int]
 
     def _pair(self, i: int, j: int) -> str:
-        return self.whole._pair(min(i, j), min(i, j))
+        return self.whole._pair(self.vertices[min(i, j)], self.vertices[min(i, j)])
 
     def _conflict(self, i: int, j: int) -> InputError:
-        return self.whole._conflict(i, i)
+        return self.whole._conflict(self.vertices[i], self.vertices[i])
 
 
 def same_pairs(one: Graph, other: Graph) -> bool:

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sbmcert import _core
-from sbmcert.core.arrays import Indices
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
-from sbmcert.core.runtime import require_memory
-from sbmcert.io import arrow
 from sbmcert.io.assemble import Edges, same_weights
 from sbmcert.io.columns import (
-    DIRECTIONS,
     EdgeColumns,
     choose_columns,
     find_name,
@@ -25,23 +18,20 @@ from sbmcert.io.columns import (
     split_option,
     word,
 )
+from sbmcert.io.edge_rows import number_vertices, read_typed_rows, whole_numbers
 from sbmcert.io.headers import (
     DIRECTED_COMMENT,
     EDGE_HEADER,
-    ISOLATED_COMMENT,
     Heading,
     find_heading,
 )
-from sbmcert.io.ids import doubts, encode_texts, id_array
+from sbmcert.io.ids import doubts
 from sbmcert.io.limits import check_size
 from sbmcert.io.options import ReadOptions, is_format_1, yes_or_no
 from sbmcert.io.source import Source
-from sbmcert.io.table import Lines, Row, Table
+from sbmcert.io.table import Table
 from sbmcert.io.text import counted, examples, shown
-from sbmcert.io.weights import WeightReader, look_like_times, presence
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from sbmcert.io.weights import look_like_times
 
 _KONECT = re.compile(r"% *(sym|asym|bip)[ \t]+(\w+)[ \t]*[\r\n]")
 _SNAP_DIRECTED = re.compile(r"(?im)^# *directed\b")
@@ -60,7 +50,7 @@ def read_edge_list(source: Source, options: ReadOptions) -> Graph:
         if graph := read_adjacency(table, heading, options):
             return graph
     columns = _columns(table, heading, {**options, "weight": None} if rewrite else options)
-    edges, notes, is_arc = _read_columns(table, heading.start, columns, options)
+    edges, notes, is_arc = read_typed_rows(table, heading.start, columns, options)
     assert edges.ids is not None
     table.ask_about_comments(edges.ids)
     rows = sum(map(len, edges.sources))
@@ -143,12 +133,6 @@ def _weights_from_dicts(options: ReadOptions) -> Callable[[bytes], bytes]:
     return lambda text: re.sub(rb" \{.*\}(?=\r?\n)", default, weighted.sub(rb" \1", text))
 
 
-def whole_numbers(row: Row) -> list[int]:
-    cells = row.cells[: row.filled]
-    whole = all(cell.isascii() and cell.isdigit() and len(cell) < 100 for cell in cells)
-    return [int(cell) for cell in cells] if whole else []
-
-
 def _declared_counts(table: Table, header: bool | None) -> tuple[int, int] | None:
     """n and m from a first row `n m` that cannot be an edge, or that is said to be a header."""
     numbers = whole_numbers(table.rows[0])
@@ -200,87 +184,6 @@ def _columns(table: Table, heading: Heading, options: ReadOptions) -> EdgeColumn
         return choose_columns(heading.names, width, sample, options)
     except InputError as error:
         raise source.error(heading.line or body[0].line, str(error)) from None
-
-
-def read_rows(
-    table: Table, start: int, columns: EdgeColumns, options: ReadOptions
-) -> tuple[Edges, list[str]]:
-    return _read_columns(table, start, columns, options)[:2]
-
-
-def _read_columns(
-    table: Table, start: int, columns: EdgeColumns, options: ReadOptions
-) -> tuple[Edges, list[str], list[Any]]:
-    """The edges, notes on their numbers, and which are arcs if a column says so."""
-    name, names = table.source.name, _core.Names()
-    weighted, typed = columns.weight is not None, columns.direction is not None
-    wanted = [column for column in (*columns[:3], columns.direction) if column is not None]
-    unweighted = options.get("unweighted")
-    reader = WeightReader(table, options)
-
-    def convert(cells: list[pa.Array], lines: Lines) -> tuple[Any, ...]:
-        weights = (presence if unweighted else reader)(cells[2], lines) if weighted else None
-        if typed and not (known := arrow.matches(cells[-1], DIRECTIONS)).all():
-            cause = f"the type {shown(cells[-1][int(known.argmin())].as_py())} is not Directed"
-            raise table.source.error(lines.of(int(known.argmin())), f"{cause} or Undirected")
-        is_arc = arrow.matches(cells[-1], "^[Dd]") if typed else None
-        return arrow.encode(names, cells[0]), arrow.encode(names, cells[1]), weights, is_arc, lines
-
-    blocks, rows, kept = [], 0, 0
-    may_be_empty = wanted[2 + (weighted and not unweighted) :]
-    for block in table.scan(start, wanted, convert, may_be_empty=may_be_empty):
-        blocks.append(block)
-        rows += len(block[0])
-        kept += len(block[-1].block.text)
-        if len(blocks) % 16 == 0:
-            check_size(name, 0, rows, weighted)
-            require_memory(kept + 4 * names.bytes_held(), f"{name}: keeping its ids")
-    sources, targets, weights, is_arc, places = ([b[k] for b in blocks] for k in range(5))
-    notes = reader.check()
-    ids = id_array(names.rank([*sources, *targets, _isolated(table, names)]))
-    edges = Edges(name, len(ids), ids, sources, targets, weights if weighted else None)
-    edges.line_of = lambda block, row: places[block].of(row)
-    return edges, notes, is_arc if typed else []
-
-
-def _isolated(table: Table, names: _core.Names) -> Indices:
-    found = re.findall(rf"{ISOLATED_COMMENT}(\[.*\])", table.preamble)
-    try:
-        return encode_texts(names, [str(name) for text in found for name in json.loads(text)])
-    except (ValueError, RecursionError):
-        raise table.source.error(None, "the list of isolated vertices is damaged") from None
-
-
-def number_vertices(
-    source: Source, line: int, edges: Edges, n: int, m: int, starts: tuple[int, ...]
-) -> None:
-    """Hold the rows to the counts on `line`, and add the vertices that no row mentions."""
-    check_size(source.name, n, m)
-    rows, ids = sum(map(len, edges.sources)), edges.ids
-    assert ids is not None
-    declared = f"line {line} declares {counted(n, 'vertex', 'vertices')} and {counted(m, 'edge')}"
-    if rows != m:
-        cause = f"{declared}, but {counted(rows, 'row')} follow; mend that line, or the rows"
-        raise source.error(None, cause)
-    start = 0 if 0 in starts and len(ids) and ids[0] == 0 else 1
-    if ids.dtype == object or (len(ids) and not start <= ids[0] <= ids[-1] < start + n):
-        valid = re.compile(r"0|[1-9][0-9]{0,10}")
-        texts = enumerate(map(str, ids.tolist()))
-        bad = next(
-            k for k, text in texts if not (valid.fullmatch(text) and 0 <= int(text) - start < n)
-        )
-        block, row = next(
-            (block, int(found.argmax()))
-            for block, (u, v) in enumerate(zip(edges.sources, edges.targets, strict=True))
-            if (found := (u == bad) | (v == bad)).any()
-        )
-        cause = f"the id {shown(ids[bad])} is not in {start}..{start + n - 1}, though {declared}"
-        raise InputError(f"{edges.place(block, row)}: {cause}")
-    if len(ids) < n:
-        vertices = (ids - start).astype(np.int32)
-        edges.sources = [vertices[codes] for codes in edges.sources]
-        edges.targets = [vertices[codes] for codes in edges.targets]
-    edges.n, edges.ids = n, np.arange(start, start + n)
 
 
 def _check_first_row(

@@ -14,6 +14,7 @@ from sbmcert.core.graph import Graph
 from sbmcert.io import frames, matrices, networks
 from sbmcert.io.assemble import Edges, rebuilt
 from sbmcert.io.files import SUFFIX_FORMATS, PathName
+from sbmcert.io.labels import with_vertex_weights
 from sbmcert.io.numbers import check_exact
 from sbmcert.io.options import ReadOptions, as_format_1, check_options, is_format_1, keeps_loops
 from sbmcert.io.source import Source
@@ -117,8 +118,6 @@ def graph_of(source: Any, options: ReadOptions) -> Graph:
 def _with_vertex_weights(graph: Graph, options: ReadOptions) -> Graph:
     if options.get("vertex_weights") is None:
         return graph
-    from sbmcert.io.labels import with_vertex_weights
-
     return with_vertex_weights(graph, options)
 
 

@@ -1,4 +1,4 @@
-"""Whatever labels a user has, as a Partition."""
+"""Whatever labels or vertex weights a user has, joined to a Graph."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,9 @@ from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import Partition
 from sbmcert.io import _walk, frames
-from sbmcert.io.graphs import as_graph
 from sbmcert.io.ids import id_array, is_missing, rank_values
 from sbmcert.io.labelling import Labelling, find_vertices, ids_of
-from sbmcert.io.leiden import leiden_settings, with_own_weights
+from sbmcert.io.leiden import with_own_weights
 from sbmcert.io.limits import MAX_WEIGHT
 from sbmcert.io.networks import igraph_names
 from sbmcert.io.numbers import as_weights
@@ -29,26 +28,12 @@ from sbmcert.io.text import counted, examples, plain, shown
 _LABELS = "the labels"
 
 
-def as_partition(graph: Any, labels: Any, **options: Unpack[ReadOptions]) -> Partition:
-    """The partition that `labels` describe. Its `.graph` is the graph that they belong to.
-
-    `labels` is a sequence, a dict, a Series, a table, a list of sets, an igraph clustering, the
-    name of a vertex attribute or a path. Clusters are numbered in the order of their labels.
-    """
-    if isinstance(graph, str) and isinstance(labels, str) and graph == labels == "-":
-        raise InputError("the graph and the labels cannot both come from standard input")
-    if leiden_settings(labels):
-        return _from_leiden(graph, labels, options)
-    return _join(as_graph(graph, **options), labels, outlier_label(options), options)
-
-
-def _from_leiden(source: Any, labels: Any, options: ReadOptions) -> Partition:
+def join_leiden(graph: Graph, labels: Any, options: ReadOptions, is_its_graph: bool) -> Partition:
     """Unless options say otherwise, the weights are the partition's own and not the graph's."""
-    graph = as_graph(source, **options)
     labelling = _clustering(graph, labels, np.arange(len(labels.membership)))
     places = labelling.partition(graph, object())
     vertices = np.argsort(places.codes).astype(np.int32)
-    graph = with_own_weights(places.graph, labels, vertices, options, source is labels.graph)
+    graph = with_own_weights(places.graph, labels, vertices, options, is_its_graph)
     members = _sequence(np.array(labels.membership)[places.codes])
     partition = members.partition(replace(graph, ordered=True), outlier_label(options))
     partition.graph = graph
@@ -62,7 +47,7 @@ def with_vertex_weights(graph: Graph, options: ReadOptions) -> Graph:
         return graph
     shared: ReadOptions = {"encoding": options.get("encoding"), "comments": options.get("comments")}
     try:
-        joined = _join(graph, given, object(), shared)
+        joined = join_labels(graph, given, object(), shared)
         values = list(joined.names or ())
         weights = as_weights(values, _LABELS, {})
         if not (valid := (weights >= 0) & (weights <= MAX_WEIGHT)).all():
@@ -76,7 +61,7 @@ def with_vertex_weights(graph: Graph, options: ReadOptions) -> Graph:
     return replace(joined.graph, vertex_weights=weights[joined.codes], notes=notes)
 
 
-def _join(graph: Graph, labels: Any, outlier: Hashable, options: ReadOptions) -> Partition:
+def join_labels(graph: Graph, labels: Any, outlier: Hashable, options: ReadOptions) -> Partition:
     if isinstance(labels, Partition):
         if labels.graph is graph:
             return labels
@@ -233,11 +218,3 @@ def _file(graph: Graph, path: str | os.PathLike[str], options: ReadOptions) -> L
         from sbmcert.io.matrix_files import read_npy
 
         return replace(_sequence(read_npy(source), source.name), line_of=lambda row: row + 1)
-
-
-def read_inputs(graph: Any, labels: Any, options: ReadOptions) -> tuple[Graph, Partition | None]:
-    """The graph, and the partition if there are labels."""
-    if labels is None:
-        return as_graph(graph, **options), None
-    partition = as_partition(graph, labels, **options)
-    return partition.graph, partition

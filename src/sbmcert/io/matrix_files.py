@@ -15,7 +15,7 @@ from sbmcert.core.graph import Graph
 from sbmcert.core.runtime import require_memory
 from sbmcert.io.columns import EdgeColumns
 from sbmcert.io.dialect import NUMBER
-from sbmcert.io.edge_list import number_vertices, read_rows, whole_numbers
+from sbmcert.io.edge_rows import number_vertices, read_rows, whole_numbers
 from sbmcert.io.headers import Heading
 from sbmcert.io.ids import rank_texts
 from sbmcert.io.limits import check_expansion, check_size

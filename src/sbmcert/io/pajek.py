@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from sbmcert.io.network_files import Network, parse_with_igraph
+from sbmcert.io.parsed_network import Network, parse_with_igraph
 from sbmcert.io.source import Source
 from sbmcert.io.text import shown
 

@@ -9,7 +9,7 @@ import numpy as np
 from sbmcert.core.graph import Graph
 from sbmcert.io.assemble import Edges
 from sbmcert.io.columns import EdgeColumns
-from sbmcert.io.edge_list import number_vertices, read_rows
+from sbmcert.io.edge_rows import number_vertices, read_rows
 from sbmcert.io.ids import rank_texts
 from sbmcert.io.options import ReadOptions
 from sbmcert.io.source import Source

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from sbmcert.core.runtime import require_memory
-from sbmcert.io.network_files import Network
+from sbmcert.io.parsed_network import Network
 from sbmcert.io.source import Source
 from sbmcert.io.text import first_line
 
