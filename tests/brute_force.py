@@ -7,6 +7,11 @@ from fractions import Fraction
 import numpy as np
 
 OUT = "outlier"
+# The other models are tested against the libraries that define them, in tests/models.
+MODEL_NAMES = (
+    *("bisection", "multisection", "penalized", "censored", "maxcut"),
+    *("general", "general-penalized", "modularity"),
+)
 
 
 def partitions(n, most=None, outliers=False):

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from brute_force import random_problem
+from brute_force import MODEL_NAMES, random_problem
 
 import sbmcert
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.ml import exhaustive, local_swap
 from sbmcert.search.ladder import certificate_holds
 

@@ -1,11 +1,10 @@
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import objective, random_problem, scores
+from brute_force import MODEL_NAMES, objective, random_problem, scores
 
 import sbmcert
 from sbmcert.core.errors import InputError, TooLargeError
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.ml import exhaustive, local_swap
 
 

@@ -3,12 +3,11 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import random_problem, scores
+from brute_force import MODEL_NAMES, random_problem, scores
 
 import sbmcert
 from sbmcert.api.compare import Comparison, Row
 from sbmcert.cli import main
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.io import as_partition
 from sbmcert.models import build_model
 

@@ -141,15 +141,6 @@ def test_modularity_is_that_of_networkx_and_igraph(resolution):
     assert result.objective == pytest.approx(theirs)
 
 
-def test_modularity_ignores_self_loops_and_says_so():
-    graph, cliques = ring_of_cliques(4)
-    without = nx.community.modularity(graph, cliques)
-    graph.add_edge(0, 0)
-    result = sbmcert.certify(graph, cliques, model="modularity")
-    assert result.objective == pytest.approx(without)
-    assert "self-loop" in str(result)
-
-
 def test_a_result_frees_its_graph_without_the_cycle_collector():
     drawn = sbmcert.sample("bisection", n=200, a=9, b=1, seed=0)
     gc.disable()

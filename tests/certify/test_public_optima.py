@@ -66,6 +66,21 @@ def test_a_known_optimum_is_found_proved_and_verified(data, tmp_path, name, mode
 
 
 @pytest.mark.parametrize(
+    ("name", "options", "key", "value"),
+    [
+        ("metis/jazz.graph", {"model": "balanced"}, "cut", 411),
+        ("qubo/be250.1.sparse.gz", {}, "energy", -24076),
+        ("qubo/bqp250-1.sparse.gz", {}, "energy", -45607),
+        ("cliques/bridges.edges.gz", {"model": "correlation"}, "objective", 3867),
+    ],
+)
+@pytest.mark.no_sanitizer  # Too slow there.
+def test_the_optimum_of_a_published_instance_is_proved(data, name, options, key, value):
+    result = sbmcert.recover(data / name, time_limit=900, **options)
+    assert (result.verdict, getattr(result, key)) == ("optimal", value)
+
+
+@pytest.mark.parametrize(
     ("name", "value"), [("G11", 629.1648), ("G14", 3191.57), ("G22", 14135.95), ("G55", 11039.46)]
 )
 def test_the_proved_bound_is_the_published_sdp_value(data, name, value):

@@ -3,10 +3,9 @@
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import WEIGHTS, objective, random_problem, scores
+from brute_force import MODEL_NAMES, WEIGHTS, objective, random_problem, scores
 
 import sbmcert
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.core.partition import Partition
 from sbmcert.search import node
 from sbmcert.search.incumbent import Incumbent

@@ -3,12 +3,11 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import random_problem, scores
+from brute_force import MODEL_NAMES, random_problem, scores
 
 import sbmcert
 from sbmcert.cli import main
 from sbmcert.core.errors import InputError
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.core.partition import Partition
 from sbmcert.heuristics.spectral import spectral_guess
 from sbmcert.models import build_model

@@ -2,10 +2,9 @@ import itertools
 
 import numpy as np
 import pytest
-from brute_force import WEIGHTS, objective, random_problem, scores
+from brute_force import MODEL_NAMES, WEIGHTS, objective, random_problem, scores
 
 from sbmcert import as_graph
-from sbmcert.core.options import MODEL_NAMES
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import ThreadLimit
 from sbmcert.heuristics.local_search import aligned, improve, local_optimum

@@ -3,10 +3,9 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from brute_force import random_problem, scores
+from brute_force import MODEL_NAMES, random_problem, scores
 
 import sbmcert
-from sbmcert.core.options import MODEL_NAMES
 
 
 def as_in_the_paper(a, model, sizes=(), clusters=2, penalty=0, inlier_penalty=0, resolution=1):

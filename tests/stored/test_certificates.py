@@ -6,10 +6,9 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import random_problem
+from brute_force import MODEL_NAMES, random_problem
 
 import sbmcert
-from sbmcert.core.options import MODEL_NAMES
 
 EFFORTS = [{"effort": "paper"}, {"effort": "dual"}, {"effort": "cuts"}, {"exhaustive": False}, {}]
 FORMAT_1 = Path(__file__).parent / "format_1"

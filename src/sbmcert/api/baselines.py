@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import Any, Unpack, cast
 
 from sbmcert import _core
-from sbmcert.api.call import Call, Options, SearchOptions
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options, SearchOptions
 from sbmcert.checker.enumeration import enumerate_all
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.workload import MOST_VERTICES, Workload
@@ -66,7 +67,7 @@ def exhaustive(
     """
     every = cast(Options, {**options, "time_limit": time_limit, "threads": threads})
     with Call("exhaustive", every, graph, known=_KNOWN) as call:
-        work = Workload(build_model(call.graph, every).problem)
+        work = Workload(build_model(call.graph, call.options).problem)
         if math.isinf(seconds := work.seconds / _core.thread_count()) or seconds > 2 * time_limit:
             raise TooLargeError(_why_hopeless(work, seconds, time_limit))
         model = call.model()
@@ -104,7 +105,7 @@ def local_swap(
             seed, seconds = call.effort.seed, call.effort.remaining
             found = improve(model.problem, best, seed=seed, seconds=seconds, restarts=restarts)
             best = found if model.problem.gain(best, found) else best
-    return SearchResult(model, call.named(best) if labels is None else best)
+    return SearchResult(model, call.named(best) if labels is None else model.named(best))
 
 
 def count_in_words(work: Workload) -> str:

@@ -4,27 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from types import TracebackType
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from sbmcert.core.options import EffortOptions, ModelOptions, reject_unknown
+from sbmcert.api.inputs import Options, read_problem
+from sbmcert.core.options import reject_unknown
 from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.core.runtime import ThreadLimit
 from sbmcert.heuristics.start import find_partition
-from sbmcert.io import ReadOptions, read_inputs
 from sbmcert.io.files import PathName, check_outputs
 from sbmcert.io.options import outlier_label
-from sbmcert.models import Model, build_model
+from sbmcert.models import Model, build_model, choose_model
 from sbmcert.search.effort import Effort
-
-
-class SearchOptions(ReadOptions, ModelOptions, total=False):
-    """The options of reading and of the model."""
-
-
-class Options(SearchOptions, EffortOptions, total=False):
-    """Every option of reading, of the model and of effort."""
 
 
 class Call:
@@ -40,21 +32,14 @@ class Call:
         known: frozenset[str] = Options.__optional_keys__,
     ) -> None:
         reject_unknown(function, options, known)
-        self.options, self.inputs = options, [graph, labels]
+        self.options, self.inputs = options, (graph, labels)
         check_outputs(outputs, self.inputs)
         self._threads = ThreadLimit(options.get("threads"))
-
-    @property
-    def reading(self) -> ReadOptions:
-        known = ReadOptions.__optional_keys__
-        return cast(
-            ReadOptions, {key: self.options.get(key) for key in self.options if key in known}
-        )
 
     def __enter__(self) -> Call:
         self._threads.__enter__()
         try:
-            self.graph, self.given = read_inputs(self.inputs[0], self.inputs[1], self.reading)
+            self.graph, self.given, self.options = read_problem(*self.inputs, self.options)
             self.effort = Effort(self.options)
         except BaseException:
             self._threads.__exit__(None, None, None)
@@ -92,5 +77,5 @@ class Call:
             names = np.full(partition.clusters + 1, OUTLIER)
             names[partition.codes] = Partition.canonical(partition.graph, partition.codes).codes
             partition.names = names[:-1].tolist()
-        partition.outlier_label = outlier_label(self.reading)
-        return partition
+        partition.outlier_label = outlier_label(self.options)
+        return choose_model(self.graph, self.options, partition).named(partition)

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any, Unpack
 
-from sbmcert.api.call import Call, Options
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options
 from sbmcert.core.errors import InputError
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver

@@ -10,7 +10,8 @@ from html import escape
 from typing import Any, Unpack
 
 from sbmcert.api.baselines import count_in_words
-from sbmcert.api.call import Call, Options
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options
 from sbmcert.api.sdp import solve_model
 from sbmcert.checker.enumeration import enumerate_all
 from sbmcert.checker.relaxation import Relaxation
@@ -21,7 +22,7 @@ from sbmcert.core.problem import Problem
 from sbmcert.heuristics.local_search import aligned, improve
 from sbmcert.heuristics.start import restarts_within
 from sbmcert.models import Model
-from sbmcert.results.report import number
+from sbmcert.results.report import notes_of, number
 from sbmcert.results.result import Result
 from sbmcert.search.effort import Effort
 from sbmcert.search.ladder import climb
@@ -134,7 +135,7 @@ class Comparison:
             "upper_bound": min(row.upper_bound for row in self.rows if row.upper_bound is not None),
             "rows": rows,
             "contradictions": self.contradictions,
-            "notes": list(problem.graph.notes),
+            "notes": notes_of(self.formulation),
         }
 
     def __str__(self) -> str:

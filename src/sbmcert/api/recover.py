@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any, Unpack
 
-from sbmcert.api.call import Call, Options
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver
 from sbmcert.results.result import Result
@@ -31,7 +32,7 @@ def recover(
         model, start = call.start()
         result = Result.of(model, climb(model.problem, start, call.effort, model=model, adopt=True))
         found = call.named(result.partition)
-    if found.names is not None:
+    if found.names is not None and result.energy is None:
         result.sizes = [size for _, size in sorted(zip(found.names, found.sizes, strict=True))]
     writes = [
         (output, partial(write_labels, partition=found, inputs=call.inputs)),

@@ -9,7 +9,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from sbmcert.api.call import Call, Options
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options
 from sbmcert.bounds.sdp.plain import solve_low_rank
 from sbmcert.bounds.sdp.rounding import round_vectors
 from sbmcert.checker.multipliers import DualPoint
@@ -25,7 +26,7 @@ from sbmcert.core.runtime import require_memory
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver
 from sbmcert.models import Model
-from sbmcert.results.report import graph_rows, layout, number
+from sbmcert.results.report import graph_rows, layout, notes_of, number
 from sbmcert.search.effort import Effort
 
 TOLERANCE = 1e-5
@@ -72,7 +73,7 @@ class SdpResult:
             **{"model": model.name, "n": graph.n, "m": graph.m},
             **{"sizes": list(self.partition.sizes), "penalty": None},
             **model.reported,
-            "notes": list(graph.notes),
+            "notes": notes_of(model),
         }
 
     def __str__(self) -> str:

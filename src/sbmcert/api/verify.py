@@ -5,16 +5,20 @@ import secrets
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Unpack, cast
 
-from sbmcert.api.call import Call, Options
+from sbmcert.api.call import Call
+from sbmcert.api.inputs import Options, label_options
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.replay import replay
 from sbmcert.checker.termwise import termwise_bound
 from sbmcert.core.errors import CertificateError, InputError, TooLargeError
+from sbmcert.core.graph import Graph
 from sbmcert.core.options import RUNGS, reject_unknown
-from sbmcert.io import ReadOptions
+from sbmcert.core.runtime import ThreadLimit
+from sbmcert.io import ReadOptions, as_graph_of_format_1
 from sbmcert.io.files import PathName, input_name
 from sbmcert.io.text import plain
 from sbmcert.results.result import Result
@@ -55,14 +59,28 @@ def verify(
         CertificateError: if the file is damaged, is for another graph, or proves less than it says.
     """
     reject_unknown("verify", options, ReadOptions.__optional_keys__)
-    effort = {"deterministic": deterministic, "threads": threads, "time_limit": math.inf}
-    every = cast(Options, {**options, **effort, "seed": secrets.randbits(64)})
-    with Call("verify", every, graph, labels) as call, _rejecting(certificate):
+    with _rejecting(certificate):
         archive = Archive(certificate)
+        name = str(archive.header["model"]["model"])
+    if archive.version == 1:
+        graph, options = _graph_of_format_1(graph, options, threads), label_options(options)
+    effort = {"deterministic": deterministic, "threads": threads, "time_limit": math.inf}
+    every = cast(Options, {**options, **effort, "model": name, "seed": secrets.randbits(64)})
+    with Call("verify", every, graph, labels) as call, _rejecting(certificate):
         stored = read_certificate(archive, call.graph, call.given)
         result = _recheck(stored, archive, call.effort)
         _compare(result, archive)
     return result
+
+
+def _graph_of_format_1(source: Any, options: ReadOptions, threads: int | None) -> Graph:
+    with ThreadLimit(threads):
+        graph = as_graph_of_format_1(source, options)
+    note = (
+        "the certificate is of format 1, so it speaks of this graph with no direction and no "
+        "self-loops, and with the edges between each pair merged into one"
+    )
+    return replace(graph, vertex_weights=None, notes=(*graph.notes, note))
 
 
 @contextmanager

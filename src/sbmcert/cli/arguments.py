@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from sbmcert.core.options import MODEL_NAMES, RUNGS
+from sbmcert.core.options import MODEL_NAMES, MODEL_SUMMARIES, RUNGS
 
 
 def whole_numbers(text: str) -> list[int]:
@@ -16,9 +16,11 @@ def number_or_degrees(text: str) -> float | str:
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("model")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    lines = "\n".join(f"{name:<19}{summary}" for name, summary in MODEL_SUMMARIES.items())
+    group = parser.add_argument_group("model", lines)
     add = group.add_argument
-    add("--model", choices=MODEL_NAMES, metavar="MODEL", help="one of " + ", ".join(MODEL_NAMES))
+    add("--model", choices=MODEL_NAMES, metavar="MODEL", help="one of those above")
     add("--sizes", type=whole_numbers, metavar="K1,K2", help="the cluster sizes")
     add("--clusters", type=int, metavar="R", help="the number of clusters, or the most allowed")
     add(
@@ -27,7 +29,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         help="the price of a pair inside a cluster, or 'degrees' (default: from the densities)",
     )
     add("--inlier-penalty", type=float, help="the price of an inlier in general-penalized")
-    add("--resolution", type=float, help="the resolution of modularity (default 1)")
+    add("--resolution", type=float, help="the resolution of modularity or cpm (default 1)")
+    add("--imbalance", type=float, help="how much heavier than even a part may be (default 0.03)")
     add("--p", type=float, help="the edge density inside clusters, if known")
     add("--q", type=float, help="the edge density between clusters, if known")
 

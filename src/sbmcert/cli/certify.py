@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.api.call import Options
     from sbmcert.api.certify import certify
+    from sbmcert.api.inputs import Options
 
     names = Options.__optional_keys__ | {"save_better", "save_certificate"}
     result = certify(arguments.graph, arguments.labels, **given(arguments, names))

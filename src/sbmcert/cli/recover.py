@@ -16,13 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
     add_read_options(parser)
     parser.epilog = (
-        "With no model, --sizes or --clusters, it looks for two clusters of any sizes. "
+        "With no model, --sizes or --clusters, it looks for two clusters of any sizes.\n"
         "Exit status: 0 whatever the verdict, 2 bad input."
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.api.call import Options
+    from sbmcert.api.inputs import Options
     from sbmcert.api.recover import recover
 
     names = Options.__optional_keys__ | {"output", "save_certificate"}

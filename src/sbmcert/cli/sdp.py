@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from sbmcert.api.call import Options
+    from sbmcert.api.inputs import Options
     from sbmcert.api.sdp import solve_sdp
 
     options = given(arguments, Options.__optional_keys__ | {"solver", "tolerance", "output"})

@@ -68,6 +68,8 @@ class Graph:
     """Every edge and loop, if the fields above add up parallel ones. Only rereading needs it."""
     shuffled: bool = False
     """Whether a file lists its vertices in another order than that of their ids."""
+    offset: float = 0.0
+    """If the graph holds the terms of a QUBO or Ising problem, its constant."""
 
     def __post_init__(self) -> None:
         self.n: int = self.core.n

@@ -3,16 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypedDict
 
-MODEL_NAMES = (
-    "bisection",
-    "multisection",
-    "penalized",
-    "censored",
-    "maxcut",
-    "general",
-    "general-penalized",
-    "modularity",
-)
+MODEL_SUMMARIES = {
+    "bisection": "the least cut into two clusters of given sizes",
+    "multisection": "the least cut into any clusters of given sizes",
+    "penalized": "at most --clusters of any sizes, at a --penalty for each pair inside",
+    "censored": "two camps in a signed graph, with the least frustration",
+    "maxcut": "the greatest cut",
+    "general": "clusters of given sizes, with the other vertices as outliers",
+    "general-penalized": "any clusters and any outliers, at a price for pairs and inliers",
+    "modularity": "what Louvain and Leiden maximise, at a --resolution",
+    "cpm": "the constant Potts model of leidenalg, at a --resolution",
+    "correlation": "any number of clusters in a signed graph, with the least frustration",
+    "balanced": "what METIS and KaHIP minimise: the cut, within an --imbalance",
+    "qubo": "the least energy x'Qx of variables that are 0 or 1",
+    "ising": "the least energy of spins that are -1 or 1",
+}
+MODEL_NAMES = tuple(MODEL_SUMMARIES)
 RUNGS = ("paper", "dual", "cuts", "branch")
 FORMATS = (
     *("edges", "matrix", "metis", "dimacs", "sif", "mtx", "npz", "npy", "parquet"),
@@ -31,6 +37,7 @@ class ModelOptions(TypedDict, total=False):
     penalty: float | Literal["degrees"] | None
     inlier_penalty: float | None
     resolution: float | None
+    imbalance: float | None
     p: float | None
     q: float | None
 

@@ -8,26 +8,28 @@ from sbmcert.core.exact import LARGEST
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition
+from sbmcert.models.balanced import Balanced
 from sbmcert.models.base import Model as Model
 from sbmcert.models.bisection import Bisection
 from sbmcert.models.censored import Censored
+from sbmcert.models.correlation import Correlation
+from sbmcert.models.cpm import ConstantPotts
 from sbmcert.models.general import General
 from sbmcert.models.general_penalized import GeneralPenalized
 from sbmcert.models.maxcut import MaxCut
 from sbmcert.models.modularity import Modularity
 from sbmcert.models.multisection import Multisection
 from sbmcert.models.penalized import Penalized
+from sbmcert.models.quadratic import Ising, Qubo
 
-MODELS: dict[str, type[Model]] = {
-    Bisection.name: Bisection,
-    Multisection.name: Multisection,
-    Penalized.name: Penalized,
-    Censored.name: Censored,
-    MaxCut.name: MaxCut,
-    General.name: General,
-    GeneralPenalized.name: GeneralPenalized,
-    Modularity.name: Modularity,
-}
+_KINDS: list[type[Model]] = [Bisection, Multisection, Penalized, Censored, MaxCut, General]
+_KINDS += [GeneralPenalized, Modularity, ConstantPotts, Correlation, Balanced, Qubo, Ising]
+MODELS = {kind.name: kind for kind in _KINDS}
+
+_SIZES_WERE_FIXED = (
+    "the sizes of the clusters were held fixed. For a result of Leiden or Louvain give "
+    "--model modularity or cpm, and for one of METIS or KaHIP give --model balanced"
+)
 
 
 def choose_model(
@@ -72,6 +74,8 @@ def build_model(graph: Graph, options: ModelOptions, partition: Partition | None
         raise InputError(f"the model {kind.name} has {model.problem.clusters} clusters")
     if partition is not None and not model.problem.admits(partition):
         raise InputError(model.why_not(partition))
+    if kind is Multisection and partition is not None and options.get("model") is None:
+        model.advice = _SIZES_WERE_FIXED
     return model
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+import numpy as np
+
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
@@ -20,6 +22,11 @@ class FixedSizes(Model):
     minimises = "cut"
 
     def __init__(self, graph: Graph, options: ModelOptions, partition: Partition | None) -> None:
+        if graph.vertex_weights is not None and np.ptp(graph.vertex_weights):
+            raise InputError(
+                f"the vertices have weights, and the model {self.name} would only count them; "
+                "give --model balanced, or --vertex-weights none"
+            )
         clusters = options.get("clusters") or self.required_clusters
         if (given := options.get("sizes")) is not None:
             sizes = tuple(map(int, given))

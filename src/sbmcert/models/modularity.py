@@ -1,9 +1,11 @@
-"""Newman's modularity, for any number of clusters."""
+"""Newman's modularity, and Leicht and Newman's for a directed graph, as NetworkX gives them."""
 
 from fractions import Fraction
 
+import numpy as np
+
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import as_number, as_rational
+from sbmcert.core.exact import Exact, Rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition
@@ -13,30 +15,56 @@ from sbmcert.models.base import Model
 
 
 class Modularity(Model):
-    """Q = (inside weight - resolution/(4W) · Σ (strength of a cluster)²)/W, for total weight W."""
+    """Q = (inside - resolution/W · Σ out(c)·in(c))/W over the clusters c, for total weight W.
+
+    With no direction, out and in are each half of the strength. A loop adds its weight to each.
+    """
 
     name = "modularity"
     takes = frozenset({"resolution"})
+    counts_loops = True
 
     def __init__(self, graph: Graph, options: ModelOptions, partition: Partition | None) -> None:
-        if graph.core.has_negative or not graph.m:
-            raise InputError("modularity needs at least one edge, and no negative weight")
-        given = options.get("resolution")
-        self.settings = {"resolution": 1.0 if given is None else as_number(given)}
-        resolution, measured = as_rational(self.settings["resolution"])
+        arcs = graph.arcs
+        listed = graph.loops, *(edges.weights for edges in (arcs, graph.parallel) if edges)
+        has_negative = graph.core.has_negative or any(
+            values is not None and np.any(values < 0) for values in listed
+        )
+        if has_negative or not (graph.m or graph.loops is not None):
+            raise InputError(
+                "modularity needs at least one edge, and no negative weight; "
+                "for a signed graph, use --model correlation or cpm"
+            )
+        resolution, measured = self.read_resolution(options)
         if resolution < 0:
-            raise InputError(f"--resolution cannot be negative, and is {given:g}")
-        weights = Weights(graph)
-        penalty = Penalty(Fraction(resolution, 2 * weights.total), weights.strengths())
+            raise InputError("--resolution cannot be negative in modularity")
+        weights, surplus = Weights(graph), None
+        if arcs is None:
+            strengths = weights.strengths()
+        else:
+            values = np.ones(len(arcs.sources)) if arcs.weights is None else arcs.weights
+            out, into = (Exact.of(values, ends, graph.n) for ends in (arcs.sources, arcs.targets))
+            strengths, surplus = out + into, out + into * -1
+        looped: Rational = 0
+        if graph.loops is not None:
+            loops = Exact.of(graph.loops)
+            strengths, looped = strengths + loops * 2, loops.total()
+        price = Fraction(resolution, strengths.total())
+        # out·in = ((out + in)² - (out - in)²)/4
+        penalties = [Penalty(price, strengths)]
+        if surplus and surplus.magnitude():
+            penalties.append(Penalty(-price, surplus))
         self.problem = Problem(
             weights,
-            penalties=(penalty,) if resolution else (),
+            constant=looped,
+            penalties=tuple(penalties) if price else (),
             measured=measured,
-            unit=Fraction(1, weights.total),
+            unit=Fraction(2, strengths.total()),
         )
 
     @property
     def claim(self) -> str:
         resolution = self.settings["resolution"]
+        kind = "modularity" if self.problem.graph.arcs is None else "directed modularity"
         at = "" if resolution == 1 else f" at resolution {resolution:g}"
-        return f"no partition, into any number of clusters, has a higher modularity{at}"
+        return f"no partition, into any number of clusters, has a higher {kind}{at}"

@@ -30,6 +30,7 @@ _KEYS = (
     "tolerance",
     "cut",
     "frustration",
+    "energy",
     "method",
     "failure_probability",
     "model",
@@ -40,6 +41,7 @@ _KEYS = (
     "penalty",
     "inlier_penalty",
     "resolution",
+    "imbalance",
     "nodes",
     "stopped",
 )
@@ -72,7 +74,7 @@ def summary(result: Result) -> dict[str, Any]:
     if result.verdict != "optimal" and (attempt := result.certificate) and attempt.broken:
         vertices = [as_data(vertex) for vertex in attempt.broken_at[:_LISTED]]
         data["certificate"] = {"rung": attempt.rung, "broken": attempt.broken, "at": vertices}
-    data["notes"] = list(result.partition.graph.notes)
+    data["notes"] = notes_of(result.formulation)
     return data
 
 
@@ -87,7 +89,12 @@ def layout(headline: str, rows: list[tuple[str, str]]) -> str:
 def graph_rows(model: Model) -> list[tuple[str, str]]:
     graph = model.problem.graph
     size = f"{graph.n:,} vertices, {graph.m:,} edges; model {model.name}"
-    return [("graph", size), *(("input", note) for note in graph.notes)]
+    advice = [("note", model.advice)] if model.advice else []
+    return [("graph", size), *(("input", note) for note in model.notes), *advice]
+
+
+def notes_of(model: Model) -> list[str]:
+    return [line for _, line in graph_rows(model)[1:]]
 
 
 def html(result: Result) -> str:
@@ -129,16 +136,17 @@ def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
         moves = (f"{plain(v)} ({plain(a)} → {plain(b)})" for v, (a, b) in result.moves.items())
         is_best = ", so the better one is optimal" * (result.relative_gap == 0)
         rows.append(("move", _some(moves, moved)))
-        rows.append(("bound", f"no competitor exceeds {number(result.upper_bound)}{is_best}"))
+        rows.append(("bound", _bound(result) + is_best))
         rows.append(("refuted", f"that {claim}"))
     else:
-        share = f" ({result.gap / abs(result.objective):.2%})" if result.objective else ""
+        of = result.formulation.minimises or "objective"
+        share = f" ({result.relative_gap:.2%} of the {of})" if result.relative_gap else ""
         headline = (
             "UNDECIDED: nothing better was found, and no competitor can be better by more than "
             f"{result.gap:,.6g}{share}."
         )
         weakest = (f"{plain(v)} ({margin:.4g})" for v, margin in result.weakest(_SHOWN).items())
-        rows.append(("bound", f"no competitor exceeds {number(result.upper_bound)}"))
+        rows.append(("bound", _bound(result)))
         rows.append(("unproved", f"that {claim}"))
         rows.append(("weakest", ", ".join(weakest) + "; in brackets, what moving each would lose"))
         if (attempt := result.certificate) and attempt.broken:
@@ -150,14 +158,19 @@ def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _objective(result: Result) -> str:
-    details = [f"cut {number(result.cut)}"]
-    if result.frustration is not None:
-        details = [f"frustration {number(result.frustration)}"]
-    if result.problem.sizes is None:
+    minimised = result.formulation.minimises or "cut"
+    details = [f"{minimised} {number(getattr(result, minimised))}"]
+    if result.problem.sizes is None and result.energy is None:
         details.append("sizes " + (_some(map(number, result.sizes), len(result.sizes)) or "none"))
     if result.outliers:
         details.append(f"{result.outliers:,} outliers")
     return f"{number(result.objective)} ({'; '.join(details)})"
+
+
+def _bound(result: Result) -> str:
+    least = result.lower_bound
+    minimised = "" if least is None else f" ({result.formulation.minimises} {number(least)})"
+    return f"no competitor exceeds {number(result.upper_bound)}{minimised}"
 
 
 def _proof(result: Result) -> str:

@@ -45,7 +45,7 @@ class Result:
     """Between the best partition and the bound. None if it would be a share of zero."""
     tolerance: float
     """0 if "optimal" is exact; else the most by which a competitor could be better."""
-    cut: float
+    cut: float | None
     method: str
     failure_probability: float
     model: str
@@ -68,7 +68,9 @@ class Result:
     """For the rungs "paper" and "dual", the certificate that held, or else the first one tried."""
 
     lower_bound: float | None = None
-    """On the cut or the frustration, where that is what the model minimises."""
+    """On the cut, the frustration or the energy, where that is what the model minimises."""
+    energy: float | None = None
+    imbalance: float | None = None
     frustration: float | None = None
     penalty: float | None = None
     inlier_penalty: float | None = None
@@ -95,7 +97,10 @@ class Result:
             facts["lower_bound"] = (
                 float(unit * least) if least == scale else -round_up(-unit * least)
             )
-        if "cut" not in facts:
+        facts |= {"sizes": list(given.sizes), "outliers": given.outliers}
+        if model.minimises == "energy":
+            facts |= {"cut": None, "sizes": [given.outliers, sum(given.sizes)], "outliers": 0}
+        elif "cut" not in facts:
             facts["cut"] = float(problem.weights.total - problem.weights.inside(given))
         return cls(
             verdict=verdict,
@@ -111,15 +116,13 @@ class Result:
             model=model.name,
             n=problem.graph.n,
             m=problem.graph.m,
-            sizes=list(given.sizes),
-            outliers=given.outliers,
             nodes=incumbent.nodes,
             stopped=None if incumbent.decided else stopped,
             seconds=incumbent.effort.elapsed,
             formulation=model,
             problem=problem,
-            partition=given,
-            best=incumbent.best,
+            partition=model.named(given),
+            best=model.named(incumbent.best),
             tie=incumbent.tie,
             proof=bound.proof,
             attempts=incumbent.attempts,

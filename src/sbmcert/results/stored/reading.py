@@ -1,10 +1,9 @@
 """A certificate file, back into a model, partitions and a proof. Nothing in it is believed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sbmcert import _core
 from sbmcert.checker.bound import Proof
 from sbmcert.checker.dual import checked_partition
 from sbmcert.core.arrays import Indices
@@ -13,6 +12,7 @@ from sbmcert.core.exact import Exact
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import Partition
 from sbmcert.core.problem import Problem
+from sbmcert.io.assemble import renumbered
 from sbmcert.models import Model, build_model
 from sbmcert.results.stored import fingerprint
 from sbmcert.results.stored.archive import Archive
@@ -40,6 +40,9 @@ def read_certificate(archive: Archive, read: Graph, labelled: Partition | None) 
             f"it belongs to another graph, with {n:,} vertices and {m:,} edges; this one has "
             f"{read.n:,} and {read.m:,} (was it read with the same options?)"
         )
+    if header["graph"].get("directed", False) != (graph.arcs is not None):
+        option = "--directed" if graph.arcs is None else "--undirected"
+        raise CertificateError(f"it belongs to this graph as {option} reads it")
     partition, *others = (
         checked_partition(graph, archive.array(name, np.int32))
         for name in ("labels", "better", "tie")
@@ -97,8 +100,7 @@ def _in_stored_order(graph: Graph, stored_ids: list[str] | None) -> tuple[Graph,
     image = np.array([place[text] for text in texts], dtype=np.int32)
     ids = np.array(wanted, dtype=object)
     ids[image] = np.fromiter(names, dtype=object)
-    lower, upper, weights = graph.edges()
-    core = _core.graph_from_edges(len(ids), [image[lower]], [image[upper]], [weights])[0]
     added = len(ids) - graph.n
     note = f"the certificate adds {added:,} isolated vertices, which change nothing in its model"
-    return Graph(core, ids, (*graph.notes, note) if added else graph.notes), image
+    graph = replace(graph, notes=(*graph.notes, note)) if added else graph
+    return renumbered(graph, image, ids), image

@@ -24,7 +24,12 @@ def write_certificate(path: PathName, result: Result, inputs: Iterable[object] =
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "graph": {"sha256": fingerprint(graph), "n": graph.n, "m": graph.m},
+        "graph": {
+            "sha256": fingerprint(graph),
+            "n": graph.n,
+            "m": graph.m,
+            "directed": graph.arcs is not None,
+        },
         "ids": None if graph.ids is None else _distinct([str(name) for name in graph.ids.tolist()]),
         "names": _distinct(partition.names),
         "outlier_label": as_data(partition.outlier_label),

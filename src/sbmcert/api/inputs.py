@@ -1,0 +1,64 @@
+"""The options of the entry points, and the inputs, which may bring a model of their own."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from sbmcert.core.errors import InputError
+from sbmcert.core.graph import Graph
+from sbmcert.core.options import EffortOptions, ModelOptions
+from sbmcert.core.partition import Partition
+from sbmcert.io import ReadOptions, as_quadratic, leiden_settings, quadratic_kind, read_inputs
+from sbmcert.models import MODELS
+
+_FOR_LABELS = frozenset(
+    {"label_header", "label_columns", "label_delimiter", "outlier_label", "encoding", "comments"}
+)
+
+
+class SearchOptions(ReadOptions, ModelOptions, total=False):
+    """The options of reading and of the model."""
+
+
+class Options(SearchOptions, EffortOptions, total=False):
+    """Every option of reading, of the model and of effort."""
+
+
+def _only(options: ReadOptions, names: frozenset[str]) -> ReadOptions:
+    return cast(ReadOptions, {name: value for name, value in options.items() if name in names})
+
+
+def label_options(options: ReadOptions) -> ReadOptions:
+    """Those that are left to apply once the graph has been read."""
+    return _only(options, _FOR_LABELS)
+
+
+def read_problem(
+    source: Any, labels: Any, options: Options
+) -> tuple[Graph, Partition | None, Options]:
+    """The graph, the given partition, and the options with all that those two settle."""
+    reading = _only(options, ReadOptions.__optional_keys__)
+    options = _with_leiden_settings(labels, options)
+    name = options.get("model") or quadratic_kind(source, reading)
+    if name not in ("qubo", "ising"):
+        return *read_inputs(source, labels, reading), options
+    quadratic = as_quadratic(source, reading, spins=name == "ising")
+    if quadratic.spins != (name == "ising"):
+        kind, other = ("spins", "ising") if quadratic.spins else ("0 or 1", "qubo")
+        raise InputError(f"the variables of this input are {kind}, so its model is {other}")
+    graph = replace(quadratic.graph, offset=quadratic.offset)
+    graph, labelled = read_inputs(graph, labels, label_options(reading))
+    return graph, labelled and MODELS[name].interpret(labelled), options | {"model": name}
+
+
+def _with_leiden_settings(labels: Any, options: Options) -> Options:
+    if (leiden := leiden_settings(labels)) is None:
+        return options
+    name = options.get("model") or leiden.model
+    if name is None:
+        raise InputError(
+            f"sbmcert lacks the objective of leidenalg's {leiden.kind}; name a model to judge "
+            "the partition by another"
+        )
+    if name == leiden.model and options.get("resolution") is None:
+        options = options | {"resolution": leiden.resolution}
+    return options | {"model": name}
