@@ -2,8 +2,10 @@
 
 #include "bindings/common.hpp"
 #include "core/lanes.hpp"
+#include "heuristics/landscape.hpp"
+#include "heuristics/local_search.hpp"
 #include "heuristics/panels.hpp"
-#include "heuristics/search.hpp"
+#include "heuristics/population.hpp"
 
 namespace sbmcert::bindings {
 namespace {
@@ -91,6 +93,37 @@ void bind_objective(py::module_& module) {
            "allows_outliers"_a, "limit"_a, "limit_weights"_a);
 }
 
+void bind_population(py::module_& module) {
+  const auto checked = [](const Objective& objective, const Array<Label>& labels) {
+    const Labels given = indices(labels, objective.graph->n, kOutlier, objective.graph->n);
+    Labelling numbered(given.begin(), given.end());
+    renumber(numbered);
+    require(has_admissible_sizes(objective, numbered), "the labels are not a competitor");
+    return numbered;
+  };
+  py::class_<Population>(module, "Population")
+      .def(py::init([=](const HeldObjective& held, const Array<Label>& labels, uint64_t seed) {
+             Labelling start = checked(held.objective, labels);
+             return without_gil([&] { return Population(held.objective, std::move(start), seed); });
+           }),
+           "objective"_a, exact("labels"), "seed"_a, py::keep_alive<1, 2>())
+      .def(
+          "advance",
+          [](Population& population, double seconds, int64_t children) {
+            without_gil([&] { population.advance(Deadline(seconds), children); });
+          },
+          "seconds"_a, "children"_a)
+      .def(
+          "offer",
+          [=](Population& population, const Array<Label>& labels) {
+            Labelling other = checked(population.objective(), labels);
+            without_gil([&] { population.offer(std::move(other)); });
+          },
+          exact("labels"))
+      .def("best", [](const Population& population) { return to_array(population.best()); })
+      .def_property_readonly("children", &Population::children);
+}
+
 // The rows of some panels, which must all be alike, and where each panel begins.
 std::pair<Vertex, std::vector<const float*>> unwrap(const std::vector<Array<float>>& panels) {
   require(!panels.empty(), "there must be a panel");
@@ -154,6 +187,8 @@ void bind_panels(py::module_& module) {
 void bind_heuristics(py::module_& module) {
   bind_panels(module);
   bind_objective(module);
+  bind_population(module);
+  module.def("is_meshlike", &is_meshlike, "graph"_a);
   module.def(
       "local_search",
       [](const HeldObjective& held, const Array<Label>& labels, uint64_t seed, double seconds,

@@ -1,21 +1,12 @@
 #include "heuristics/anneal.hpp"
 
-#include <array>
+#include "heuristics/border.hpp"
 
 namespace sbmcert {
 
 void anneal(Assignment& assignment, double heat, int sweeps, Random& random,
             const Deadline& deadline) {
   constexpr double kLastHeat = 0.08;
-  // Quantiles of the exponential distribution: a move passes if it loses less than one of them.
-  static const auto allowances = [] {
-    std::array<float, 4096> quantiles;
-    for (size_t k = 0; k < quantiles.size(); ++k) {
-      quantiles[k] = static_cast<float>(-std::log((k + 0.5) / quantiles.size()));
-    }
-    return quantiles;
-  }();
-
   const Graph& graph = assignment.graph();
   const Label groups = assignment.groups();
   if (groups < 2) return;
@@ -33,7 +24,7 @@ void anneal(Assignment& assignment, double heat, int sweeps, Random& random,
       to += to >= assignment.group(i);
       if (!assignment.fits(i, to)) continue;
       const Move move = assignment.move_to(i, to);
-      if (-move.gain < temperature * allowances[bits % allowances.size()]) assignment.apply(move);
+      if (-move.gain < temperature * kAllowances[bits % kAllowances.size()]) assignment.apply(move);
     }
   }
 }

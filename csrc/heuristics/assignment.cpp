@@ -32,7 +32,6 @@ Assignment::Assignment(const Objective& objective, Labels labels)
     double& scale = further_price_scale_.emplace_back();
     for (Vertex i = 0; i < n; ++i) scale += std::abs(penalty.coefficient * penalty.mass(i));
   }
-  for (size_t k = 0; k < objective.targets.size(); ++k) mass_[k] -= objective.targets[k];
 
   if (groups_ > kMostTableColumns) {
     row_.resize(groups_);
@@ -115,7 +114,7 @@ void Assignment::count_further(Vertex i, Label group, int direction) {
 void Assignment::count(Vertex i, Label group, int direction) {
   size_[group] += direction;
   mass_[group] += direction * objective_.mass(i);
-  if (size_[group] == 0 && objective_.targets.empty()) mass_[group] = 0;
+  if (size_[group] == 0) mass_[group] = 0;
   if (!plain_) count_further(i, group, direction);
   if (!is_cluster(group)) return;
   fingerprint_ -= mix(hash_[group]);

@@ -37,6 +37,10 @@ class Assignment {
   int64_t load(Label group) const { return load_[group]; }
   bool is_cluster(Label group) const { return group < clusters_; }
   bool has_table() const { return !table_.empty(); }
+  // Whether finding the best move of i costs too much to do whenever a neighbour has moved.
+  bool is_hub(Vertex i) const {
+    return !has_table() && graph().offsets[i + 1] - graph().offsets[i] > 1000;
+  }
   Labelling labels() const;
 
   // Equal for equal partitions, however their clusters are numbered.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "heuristics/heaps.hpp"
+#include "heuristics/order.hpp"
 
 namespace sbmcert {
 namespace {
@@ -35,16 +36,6 @@ std::vector<Vertex> match_sizes(const Objective& objective, std::span<const Vert
   return wanted;
 }
 
-std::vector<Vertex> shuffled(Vertex n, Random& random) {
-  std::vector<Vertex> order(n);
-  for (Vertex i = 0; i < n; ++i) {
-    const auto at = random.below(i + 1);
-    order[i] = order[at];
-    order[at] = i;
-  }
-  return order;
-}
-
 bool descend(Assignment& assignment, Random& random, const Deadline& deadline) {
   const Graph& graph = assignment.graph();
   const auto gains = [&](const Move& move) { return move.gain > assignment.noise(move.vertex); };
@@ -54,8 +45,7 @@ bool descend(Assignment& assignment, Random& random, const Deadline& deadline) {
       if (gains(assignment.best_move(i))) queue.push_back(i);
     }
   } else {
-    const auto order = shuffled(graph.n, random);
-    queue.assign(order.begin(), order.end());
+    in_random_order(graph.n, random, [&](Vertex i) { queue.push_back(i); });
   }
   std::vector<bool> queued(graph.n);
   for (const Vertex i : queue) queued[i] = true;
@@ -195,7 +185,8 @@ void resize(Assignment& assignment) {
     --lack[move.to];
     --moves_left;
     graph.for_each_neighbour(i, [&](Vertex j, double weight) {
-      if (heap.holds(j)) heap.update(0, j, heap.key(0, j) + 2 * std::abs(weight));
+      if (heap.holds(j) && !assignment.is_hub(j))
+        heap.update(0, j, heap.key(0, j) + 2 * std::abs(weight));
     });
   }
 }

@@ -9,9 +9,6 @@ namespace sbmcert {
 // Which of the model's sizes each cluster should have: the largest goes to the largest.
 std::vector<Vertex> match_sizes(const Objective& objective, std::span<const Vertex> sizes);
 
-// 0..n-1 in random order.
-std::vector<Vertex> shuffled(Vertex n, Random& random);
-
 // Gives each vertex its best move if that gains, and again whenever a neighbour has moved.
 // Ignores fixed sizes. Returns whether any vertex moved.
 bool descend(Assignment& assignment, Random& random, const Deadline& deadline);

@@ -34,9 +34,6 @@ struct Objective {
   std::optional<int64_t> limit = {};            // on the load of a cluster: its vertices' weight
   std::span<const int64_t> limit_weights = {};  // empty for a weight of 1 at each vertex
 
-  // If given, each cluster's mass is counted from its target.
-  std::span<const double> targets = {};
-
   double mass(Vertex i) const { return masses.empty() ? 1.0 : masses[i]; }
   double linear(Vertex i) const { return linears.empty() ? common_linear : linears[i]; }
   int64_t load(Vertex i) const { return limit_weights.empty() ? 1 : limit_weights[i]; }

@@ -44,7 +44,7 @@ void shed_cheapest(Assignment& assignment) {
       if (assignment.is_cluster(k)) roomiest.update(0, k, room(k));
     }
     graph.for_each_neighbour(i, [&](Vertex j, double weight) {
-      if (!heap.holds(j)) return;
+      if (!heap.holds(j) || assignment.is_hub(j)) return;
       heap.update(0, j, heap.key(0, j) + 2 * std::abs(weight) / objective.load(j));
     });
   }
@@ -109,17 +109,6 @@ void swap_for_lighter(Assignment& assignment, const Deadline& deadline) {
 }
 
 }  // namespace
-
-int64_t overload(const Objective& objective, Labels labels) {
-  if (!objective.limit) return 0;
-  std::vector<int64_t> loads(std::ranges::max(labels) + 1);
-  for (Vertex i = 0; i < objective.graph->n; ++i) {
-    if (labels[i] != kOutlier) loads[labels[i]] += objective.load(i);
-  }
-  int64_t total = 0;
-  for (const int64_t load : loads) total += std::max<int64_t>(load - *objective.limit, 0);
-  return total;
-}
 
 void unload(Assignment& assignment, const Deadline& deadline) {
   const Objective& objective = assignment.objective();

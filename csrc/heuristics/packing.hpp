@@ -5,9 +5,6 @@
 
 namespace sbmcert {
 
-// The total by which clusters exceed the limit; 0 if there is none.
-int64_t overload(const Objective& objective, Labels labels);
-
 // Moves vertices out of overloaded clusters, the cheapest first. If that is not enough, packs with
 // ever less regard for the objective. It may fail, but never adds to the overload.
 void unload(Assignment& assignment, const Deadline& deadline);

@@ -1,20 +1,40 @@
-// The local search of every model. Untrusted: the caller checks what it returns.
+// Steps that serve every objective. Untrusted: the caller checks what they return.
 #pragma once
 
-#include "heuristics/assignment.hpp"
+#include "heuristics/tabu.hpp"
 
 namespace sbmcert {
 
-struct SearchPlan {
-  uint64_t seed;
-  double seconds;    // a safety stop: short of it, the answer depends on the seed alone
-  int64_t restarts;  // further searches, from shaken copies of the best and from scratch
-  bool rough;        // the labels are a guess, and worth rebuilding from blocks at any size
-  bool hasty;        // the guess is probably right: stop as soon as no single move gains
-};
+// Above this, splitting clusters into blocks costs much more than a certificate does.
+inline constexpr int64_t kCheapEntries = 2'000'000;
+// Below this, tabu search does about as well as the multilevel methods.
+inline constexpr Vertex kFewVertices = 500;
 
-// An admissible and locally optimal labelling. Each of `labels` is in -1..n-1. If the search
-// cannot meet a limit, it returns the least overloaded labelling that it met.
-Labelling local_search(const Objective& objective, Labels labels, SearchPlan plan);
+class Search {
+ public:
+  Search(const Objective& objective, Random& random, const Deadline& deadline)
+      : objective_(objective), graph_(*objective.graph), random_(random), deadline_(deadline) {}
+
+  // Makes any labelling admissible and locally optimal. If `hasty`, the tabu search is skipped
+  // when no single move gains.
+  void polish(Labelling& labels, bool hasty = false);
+  // Moves and merges blocks of vertices, with no regard for sizes, limit or number of clusters.
+  void move_blocks(Labelling& labels, bool split);
+  // Anneals long borders on coarser graphs, where a few clusters of free sizes are wanted.
+  void straighten(Labelling& labels);
+  void drop_losing_clusters(Labelling& labels);
+  // A polished labelling from scratch, or from a shaken copy of this one.
+  Labelling restart(Labelling labels, bool from_scratch, bool annealed);
+
+ private:
+  void polish(Labelling& labels, TabuPlan plan, bool hasty);
+  Objective relax();
+  void shake(Labelling& labels);
+
+  const Objective& objective_;
+  const Graph& graph_;
+  Random& random_;
+  const Deadline& deadline_;
+};
 
 }  // namespace sbmcert

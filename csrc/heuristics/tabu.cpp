@@ -142,7 +142,10 @@ bool Walk::wander(TabuPlan plan) {
   // Counted in work, so that moves of high degree cannot make the search quadratic.
   const int64_t size = graph_.entries() + 8 * int64_t{graph_.n};
   const int64_t patience = plan.patience * (size / graph_.n) * (two_sided_ ? 1 : 3);
-  const int64_t last_work = assignment_.work() + 20 * size + 4 * patience;
+  // Without a table a step is dear, and on a large graph small gains would come without end.
+  const int64_t sweeps_work =
+      assignment_.has_table() ? 20 * size : std::min<int64_t>(20 * size, 1e7);
+  const int64_t last_work = assignment_.work() + sweeps_work + 4 * patience;
   int64_t give_up = assignment_.work() + patience;
 
   using Rest = std::pair<int64_t, Vertex>;
@@ -212,8 +215,10 @@ bool Walk::try_every_swap() {
   // An edge between the two adds to their gain only if it repels, or if one becomes an outlier.
   const bool repels = graph_.has_negative || objective.sign < 0;
   const double bonus = repels ? 2 * graph_.greatest_weight : 0;
+  // A hub may be the best partner of every vertex, and is dear to look at.
+  const int64_t last_work = assignment_.work() + 1e7 + 4 * graph_.entries();
   bool improved = false;
-  for (Vertex i = 0; i < graph_.n; ++i) {
+  for (Vertex i = 0; i < graph_.n && (two_sided_ || assignment_.work() < last_work); ++i) {
     if (i % 256 == 255 && deadline_.passed()) break;
     const Label from = assignment_.group(i);
     const double bound = heaps_.key(from, i);

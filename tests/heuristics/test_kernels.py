@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sbmcert import _core, as_graph
+from sbmcert.core.runtime import ThreadLimit
 
 KINDS = ["free", "few", "sizes", "limit", "weighted limit", "limit alone"]
 
@@ -89,3 +90,27 @@ def test_a_competitor_is_found_and_never_made_worse(kind, outliers):
         before, after = rank(matrix, terms, np.array([first, second]))
         assert before[0] == 0, seed
         assert after >= before, seed
+
+
+@pytest.mark.parametrize(("kind", "outliers"), list(itertools.product(KINDS, [False, True])))
+def test_neither_threads_nor_pauses_change_a_population(kind, outliers):
+    matrix, terms = draw(0, kind, 60 if outliers else 520, outliers)
+    objective = kernel(matrix, terms)
+    start = _core.local_search(objective, np.zeros(len(matrix), np.int32), 0, np.inf, 0)
+    whole, paused = (_core.Population(objective, start, 7) for _ in range(2))
+    with ThreadLimit(1):
+        whole.advance(np.inf, 12)
+    with ThreadLimit(3):
+        for children in (1, 5, 2, 4):
+            paused.advance(0, 100)
+            paused.advance(np.inf, children)
+    assert whole.children == paused.children == 12
+    assert np.array_equal(whole.best(), paused.best())
+    before, after = rank(matrix, terms, np.array([start, whole.best()]))
+    assert after >= before
+
+
+def test_a_population_refuses_labels_of_the_wrong_sizes():
+    matrix, terms = draw(0, "sizes", 20, False)
+    with pytest.raises(ValueError, match="not a competitor"):
+        _core.Population(kernel(matrix, terms), np.zeros(20, np.int32), 0)

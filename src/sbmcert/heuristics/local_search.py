@@ -10,7 +10,7 @@ from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.core.problem import Problem
 
 
-def _objective(problem: Problem) -> _core.Objective:
+def kernel_objective(problem: Problem) -> _core.Objective:
     limit = problem.limit
     return _core.Objective(
         problem.graph.core,
@@ -40,7 +40,7 @@ def improve(
     With `hasty`, the tabu search is skipped if no single move gains.
     """
     codes = _core.local_search(
-        _objective(problem), partition.codes, seed % 2**64, seconds, restarts, hasty=hasty
+        kernel_objective(problem), partition.codes, seed % 2**64, seconds, restarts, hasty=hasty
     )
     found = Partition(problem.graph, codes, outlier_label=partition.outlier_label)
     if found.same_as(partition):
@@ -58,7 +58,7 @@ def local_optimum(
     restarts: int = 0,
     hasty: bool = False,
 ) -> Partition:
-    """A locally optimal competitor near any labelling, numbered canonically.
+    """A good competitor made from any labelling, numbered canonically.
 
     Negative codes mark outliers. The others may skip numbers and ignore the problem's sizes.
     Under a limit that the search cannot meet, the result is no competitor.
@@ -67,7 +67,7 @@ def local_optimum(
         codes = np.where(codes < 0, OUTLIER, np.unique(codes, return_inverse=True)[1])
     codes = np.maximum(codes, OUTLIER, dtype=np.int32)
     found = _core.local_search(
-        _objective(problem), codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
+        kernel_objective(problem), codes, seed % 2**64, seconds, restarts, rough=True, hasty=hasty
     )
     return Partition(problem.graph, found)
 

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from sbmcert import _core
 from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
@@ -21,6 +22,9 @@ _LEAST_SPECTRAL_VERTICES = 128
 _MOST_SPECTRAL_CLUSTERS = 40
 _MOST_EDGES_FOR_BLOCKS_ALONE = 500_000
 _MOST_ESTIMATES = 8
+# From here on one multilevel search comes close, and the last steps are left to a Population.
+_MANY_VERTICES = 2000
+_RESTARTS_AFTER_BLOCKS = 8
 
 
 def find_partition(
@@ -73,11 +77,17 @@ def _settle(
 
 
 def first_partition(problem: Problem, seed: int, deadline: float) -> Partition:
-    """Search from a spectral guess, or from single vertices where that cannot serve."""
+    """Search from a spectral guess, or from single vertices where multilevel methods do better."""
     graph = problem.graph
-    guess = matched_guess(problem, seed, deadline) if _suits_spectrum(problem) else None
+    is_mesh = _is_mesh_problem(problem)
+    spectral = not is_mesh and _suits_spectrum(problem)
+    guess = matched_guess(problem, seed, deadline) if spectral else None
+    if guess and problem.limit and not guess.clear:
+        guess = None
     codes, clear = guess or (np.arange(graph.n, dtype=np.int32) * (problem.clusters != 1), False)
-    restarts = restarts_within(problem, 0.02 if clear else 1.0)
+    restarts = 0 if is_mesh else restarts_within(problem, 0.02 if clear else 1.0)
+    if problem.clusters is None and not problem.allows_outliers and graph.n >= _MANY_VERTICES:
+        restarts = min(restarts, _RESTARTS_AFTER_BLOCKS)
     seconds = deadline - time.monotonic()
     return local_optimum(problem, codes, seed=seed, seconds=seconds, restarts=restarts, hasty=clear)
 
@@ -103,6 +113,16 @@ def _log_likelihood(partition: Partition) -> float:
     weights = inside, partition.graph.core.total_weight - inside
     pairs = zip(weights, densities(partition), strict=True)
     return sum(weight * math.log(density) for weight, density in pairs if density > 0)
+
+
+def _is_mesh_problem(problem: Problem) -> bool:
+    """Whether a large mesh is to be cut into parts of given sizes, or clustered freely."""
+    core = problem.graph.core
+    if core.n < _MANY_VERTICES or problem.sign < 0 or core.has_negative or problem.allows_outliers:
+        return False
+    if problem.clusters is None:
+        return problem.graph.m > _MOST_EDGES_FOR_BLOCKS_ALONE and _core.is_meshlike(core)
+    return bool(problem.sizes or problem.limit) and _core.is_meshlike(core)
 
 
 def _suits_spectrum(problem: Problem) -> bool:

@@ -1,0 +1,52 @@
+// Ways to make a partition from none, one or two others. Each result has admissible sizes, and is
+// numbered from 0, as the parents must be.
+#pragma once
+
+#include "heuristics/landscape.hpp"
+#include "heuristics/partitioner.hpp"
+#include "heuristics/search.hpp"
+
+namespace sbmcert {
+
+// For Family::kPartitioning.
+class PartitionBreeder {
+ public:
+  PartitionBreeder(const Objective& objective, Random& random, const Deadline& deadline);
+
+  // With `by_communities`, no block straddles two communities.
+  Labelling create(Partitioner::Plan plan, bool by_communities);
+  // A V-cycle from any labelling.
+  Labelling refine(Labelling labels, Partitioner::Plan plan);
+
+  Labelling create();
+  Labelling cross(Labels first, Labels second);
+
+ private:
+  Level level() const { return {*objective_.graph, loads_}; }
+  std::vector<double> capacities(Labels labels);
+  Labelling communities();
+  Labelling finish(Labelling labels);
+
+  const Objective& objective_;
+  Random& random_;
+  const Deadline& deadline_;
+  std::vector<double> loads_;
+};
+
+// For Family::kClustering.
+class ClusterBreeder {
+ public:
+  ClusterBreeder(const Objective& objective, Random& random, const Deadline& deadline)
+      : graph_(*objective.graph), random_(random), deadline_(deadline), masses_(objective) {}
+
+  Labelling create();
+  Labelling cross(Labels first, Labels second);
+
+ private:
+  const Graph& graph_;
+  Random& random_;
+  const Deadline& deadline_;
+  Masses masses_;
+};
+
+}  // namespace sbmcert

@@ -1,0 +1,87 @@
+#include "heuristics/clusterer.hpp"
+
+#include "heuristics/border.hpp"
+#include "heuristics/mover.hpp"
+#include "heuristics/order.hpp"
+
+namespace sbmcert {
+
+// Renumbers the clusters, and returns how many to make room for.
+Label Clusterer::room(Level level, Labelling& labels) const {
+  const Label used = renumber(labels);
+  const int64_t plenty = 4 * int64_t{used} + level.graph.n / 8 + 16;
+  return std::max<int64_t>(used, std::min<int64_t>({plenty, most_clusters_, level.graph.n}));
+}
+
+// From single vertices, each that is still alone joins the best block of its own cluster.
+Labelling Clusterer::gather_blocks(Level level, Labels clusters) {
+  Labelling block = singletons(level.graph.n);
+  Mover mover(level, coefficients_, block, level.graph.n);
+  in_random_order(level.graph.n, random_, [&](Vertex i) {
+    if (mover.crowding().size(block[i]) > 1) return;
+    if (const Label to = mover.choose(i, clusters); to != i) mover.move(i, to);
+  });
+  return block;
+}
+
+bool Clusterer::descend(Level level, Labelling& labels) {
+  return !deadline_.passed() &&
+         Mover(level, coefficients_, labels, room(level, labels)).descend(random_, deadline_);
+}
+
+bool Clusterer::cycle(Level level, Labelling& labels, Plan plan) {
+  bool moved = descend(level, labels);
+  const Label clusters = renumber(labels);
+  if (deadline_.passed()) return moved;
+
+  Labelling block = plan.splits ? gather_blocks(level, labels) : labels;
+  Label blocks = renumber(block);
+  if (!shrinks(level.graph, blocks)) block = labels, blocks = clusters;
+  if (blocks < level.graph.n && !deadline_.passed()) {
+    Labelling coarse = labels_of_blocks(labels, block, blocks);
+    if (cycle(contract(level, block, blocks), coarse, plan)) {
+      labels = labels_of_vertices(coarse, block);
+      moved = true;
+    }
+  }
+  return (plan.sweeps > 0 && !deadline_.passed() && anneal(level, labels, plan)) || moved;
+}
+
+bool Clusterer::anneal(Level level, Labelling& labels, Plan plan) {
+  const Label clusters = room(level, labels);
+  Labelling trial = labels;
+  Border border(level.graph, trial, clusters);
+  Crowding crowding(level, coefficients_, trial, clusters);
+  const double pull = border.pull(), first_price = crowding.total();
+  const int64_t last_work = 4 * int64_t{plan.sweeps} * (level.graph.entries() + 1000);
+  for (int sweep = 0; sweep < plan.sweeps && border.work() < last_work; ++sweep) {
+    border.sweep(crowding, pull * plan.heat * (1 - double(sweep) / plan.sweeps), random_,
+                 deadline_);
+  }
+  for (int sweep = 0; sweep < 4 && border.sweep(crowding, 0, random_, deadline_);) ++sweep;
+  const double gain = border.gain() - (crowding.total() - first_price);
+  if (gain <= 0x1p-40 * std::abs(first_price)) return false;
+  labels = trial;
+  return true;
+}
+
+void Clusterer::transplant(Level level, Labelling& labels, Labels donor) {
+  const Label clusters = std::ranges::max(donor) + 1;
+  const Members members(donor, clusters);
+  Mover mover(level, coefficients_, labels, room(level, labels));
+  const int64_t most_work = 50 * (level.graph.entries() + 4 * int64_t{level.graph.n});
+  for (const Label k : shuffled(clusters, random_)) {
+    if (mover.work() > most_work || deadline_.passed()) return;
+    const auto vertices = members[k];
+    if (vertices.empty()) continue;
+    const Label host = labels[vertices[random_.below(vertices.size())]];
+    const auto inside = std::ranges::count(vertices, host, [&](Vertex i) { return labels[i]; });
+    if (inside < mover.crowding().size(host) &&
+        mover.kick(vertices, mover.crowding().spare(host), deadline_)) {
+      continue;
+    }
+    if (inside < std::ssize(vertices)) mover.kick(vertices, host, deadline_);
+  }
+}
+
+}  // namespace sbmcert

@@ -1,0 +1,91 @@
+#include "heuristics/local_search.hpp"
+
+#include "heuristics/breeders.hpp"
+#include "heuristics/population.hpp"
+
+namespace sbmcert {
+namespace {
+
+constexpr double kFewSweeps = 30;
+
+void keep_better(const Objective& objective, Labelling& best, Labelling other) {
+  if (score(objective, other).beats(score(objective, best))) best = std::move(other);
+}
+
+void partition_roughly(const Objective& objective, Labelling& labels, Random& random,
+                       const Deadline& deadline) {
+  PartitionBreeder breeder(objective, random, deadline);
+  const bool meshlike = is_meshlike(*objective.graph);
+  Partitioner::Plan plan;
+  if (!meshlike && objective.graph->entries() > kCheapEntries) plan.cooling.sweeps = kFewSweeps;
+  const Label used = renumber(labels);
+  const bool is_guess = used > 1 && used <= 2 * int64_t{objective.clusters};
+  labels = is_guess ? breeder.refine(labels, plan) : breeder.create(plan, !meshlike);
+  // One border is cheap to anneal, and where it runs is more a matter of luck.
+  const int further = !is_guess && meshlike && objective.clusters <= 4 ? 2 : 0;
+  for (int attempt = 0; attempt < further && !deadline.passed(); ++attempt) {
+    keep_better(objective, labels, breeder.create(plan, false));
+  }
+  if (!meshlike) Search(objective, random, deadline).polish(labels);
+}
+
+void search_nearby(const Objective& objective, Labelling& labels, SearchPlan plan, Random& random,
+                   const Deadline& deadline) {
+  const Label used = renumber(labels);
+  const bool large = objective.graph->entries() > kCheapEntries;
+  if (!objective.clusters && !objective.limit && large && plan.restarts == 0 &&
+      used + 2 < kMostTableColumns) {
+    // A limit that is never reached changes nothing, and lets the search keep a table.
+    Objective limited = objective;
+    limited.clusters = used + 2;
+    Search quick(limited, random, deadline);
+    quick.drop_losing_clusters(labels);
+    quick.polish(labels, plan.hasty);
+    if (renumber(labels) < limited.clusters) return;
+  }
+  Search search(objective, random, deadline);
+  // Far too many clusters are better gathered than merely cut down to the number allowed.
+  const bool gathers = plan.rough && objective.sign > 0 &&
+                       (used > 2 * int64_t{objective.clusters} || used == objective.graph->n);
+  if (gathers) search.move_blocks(labels, true);
+  if (gathers && large && family_of(objective) == Family::kClustering) return;
+  if (plan.rough && !plan.hasty) search.straighten(labels);
+  search.polish(labels, plan.hasty);
+
+  const bool many = !objective.clusters || objective.clusters > kMostTableColumns;
+  if (!many || objective.fixes_sizes() || (gathers && large) || deadline.passed()) return;
+  Labelling other = labels;
+  if (family_of(objective) == Family::kPartitioning) {
+    if (!plan.hasty)
+      keep_better(objective, labels,
+                  PartitionBreeder(objective, random, deadline)
+                      .refine(other, {.cooling = {.sweeps = kFewSweeps}}));
+    return;
+  }
+  search.move_blocks(other, !large);
+  if (objective.allows_outliers || score(objective, other).value > score(objective, labels).value) {
+    search.polish(other);
+    keep_better(objective, labels, std::move(other));
+  }
+}
+
+}  // namespace
+
+Labelling local_search(const Objective& objective, Labels labels, SearchPlan plan) {
+  const Deadline deadline(plan.seconds);
+  Random random(plan.seed);
+  Labelling best(labels.begin(), labels.end());
+  if (plan.rough && !plan.hasty && family_of(objective) == Family::kPartitioning &&
+      objective.graph->n >= kFewVertices) {
+    partition_roughly(objective, best, random, deadline);
+  } else {
+    search_nearby(objective, best, plan, random, deadline);
+  }
+  if (plan.restarts == 0 || deadline.passed()) return best;
+  renumber(best);
+  Population population(objective, std::move(best), plan.seed);
+  population.advance(deadline, plan.restarts);
+  return population.best();
+}
+
+}  // namespace sbmcert
