@@ -13,7 +13,6 @@ class Overload {
  public:
   static constexpr bool kOpensParts = false;
   double stiffness = 0;
-  double tolerance = 0;  // the error in a part's mass that goes free
 
   Overload(Level level, std::span<const double> capacities, Labels labels)
       : masses_(level.masses), room_(capacities.begin(), capacities.end()) {
@@ -27,7 +26,6 @@ class Overload {
   // From now on overload alone counts, and outweighs any cut.
   void harden() {
     stiffness *= 1e12;
-    tolerance = 0;
     slack_ = HUGE_VAL;
   }
 
@@ -49,7 +47,7 @@ class Overload {
 
  private:
   double square(double room) const {
-    const double outside = room - std::min(std::max(room, -tolerance), slack_ + tolerance);
+    const double outside = room - std::min(std::max(room, 0.0), slack_);
     return outside * outside;
   }
   double rise(Label part, double freed) const {
@@ -103,13 +101,11 @@ double anneal_within(Level level, std::span<const double> capacities, Labelling&
   const std::vector<double> first_room(overload.room().begin(), overload.room().end());
   const double pull = border.pull(), first_cut = border.cut(), mass = overload.mean_mass();
 
-  // In these units, a part that is one vertex too heavy pays one typical pull.
+  // In these units, a part that is one vertex too heavy pays one typical pull. A price that
+  // high would freeze the borders where there is no slack, so the auction sees to the last errors.
   const double unit = cooling.rigour * pull / mass / mass;
-  const double first_stiffness = unit * (capacities.size() == 2 ? 0.02 : 0.15);
-  const double last_stiffness = unit * (strict ? 2 : 0.5);
-  // Without about a vertex of room in each part, the borders would freeze.
-  const double mean_room = std::reduce(first_room.begin(), first_room.end()) / first_room.size();
-  const double tolerance = std::max(0.0, mass / cooling.rigour - mean_room);
+  const double first_stiffness = unit * (capacities.size() == 2 ? 0.02 : 0.1);
+  const double last_stiffness = unit * 0.25;
 
   const double share = border.work() / (level.graph.entries() + level.graph.n + 1e4);
   const double sweeps = std::ceil(cooling.sweeps / std::max(1.0, 5 * share));
@@ -119,8 +115,7 @@ double anneal_within(Level level, std::span<const double> capacities, Labelling&
     const double progress = std::max((sweep + 0.5) / sweeps, border.work() / most_work);
     if (progress >= 1) break;
     overload.stiffness = first_stiffness * std::pow(last_stiffness / first_stiffness, progress);
-    overload.tolerance = tolerance * (strict ? std::max(0.0, 1 - 1.3 * progress) : 1);
-    border.sweep(overload, pull * cooling.heat * std::lerp(1, 0.3, progress), random, deadline);
+    border.sweep(overload, pull * cooling.heat * std::lerp(1, 0.27, progress), random, deadline);
   }
 
   overload.stiffness = last_stiffness;

@@ -9,7 +9,7 @@ namespace sbmcert {
 struct Cooling {
   double sweeps = 150;  // over the border; fewer if it holds much of a large graph
   double heat = 0.33;   // the first temperature, as a share of Border::pull()
-  double rigour = 1;    // scales the price of overload, and shrinks the error that goes free
+  double rigour = 1;    // scales the price of overload
 };
 
 // Anneals the border, with a price on overload that stiffens as it cools. Returns the cut plus the

@@ -18,7 +18,7 @@ double log_uniform(double least, double most, Random& random) {
 Partitioner::Plan random_plan(Random& random) {
   return {.cooling = {.sweeps = log_uniform(40, 800, random),
                       .heat = log_uniform(0.2, 0.42, random),
-                      .rigour = log_uniform(0.3, 6, random)},
+                      .rigour = log_uniform(0.6, 10, random)},
           .coarsest = log_uniform(15, 200, random)};
 }
 
