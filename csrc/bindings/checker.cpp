@@ -148,6 +148,12 @@ void bind_checker(py::module_& module) {
              });
              return std::tuple(found.lower, found.ritz, found.steps);
            })
+      .def("record_steps",
+           [](const HeldOperator& self, uint64_t seed, int steps, bool single) {
+             require(steps > 0, "Lanczos needs a step");
+             return to_array(record_steps(self.matrix, seed, steps, single),
+                             {steps, self.matrix.graph.n + 3, kLanes});
+           })
       .def("low_vectors", [](const HeldOperator& self, uint64_t seed, int64_t steps) {
         require(steps > 0, "Lanczos needs a step");
         return to_array(without_gil([&] { return low_vectors(self.matrix, seed, steps); }),

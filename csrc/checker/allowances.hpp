@@ -23,12 +23,18 @@ inline double product_allowance(double sparse_chain, double sparse_norm, double 
 // `square` is Operator::sparse_error() times Σ absolute_strength_i·x_i².
 inline double sparse_allowance(double u, double square) { return kMargin * u * std::sqrt(square); }
 
-// What a Lanczos step adds after the product: two stores of the new vector with unit roundoff u,
-// a dozen operations in double precision, and underflow. `size` is |α_j| + β_j + β_(j-1).
-inline double step_allowance(double u, double size) { return (2 * u + 0x1p-49) * size + 1e-18; }
+// A Lanczos vector shorter than this is dropped.
+inline constexpr double kVanished = 1e-17;
 
-// The computed pivots of T − x are exact for an x that is off by this much.
-inline double pivot_allowance(double x) { return 0x1p-50 * std::abs(x); }
+// What a Lanczos step adds after the product: two stores of the new vector with unit roundoff u,
+// a dozen operations in double precision, and a dropped vector or underflow. `size` is
+// |α_j| + β_j + β_(j-1).
+//
+// It covers the pivots of T − x too. Divide each by the roundings of its two subtractions: they are
+// then exact, at the same x, for a T whose β² have each been rounded six times, and so β by three.
+inline double step_allowance(double u, double size) {
+  return (2 * u + 16 * kRoundoff) * size + 2 * kVanished;
+}
 
 // The distance from a stored start, of length `norm`, to the uniform point of the cube that it
 // stands for: half a step of the grid in each coordinate, and the rounding of the store.

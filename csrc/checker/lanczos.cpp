@@ -25,18 +25,17 @@ class Tridiagonal {
   std::vector<Step> steps;
 
   // Whether T − x is positive definite in every lane and, if `limit` is given, the bound on |g_1|
-  // is under it. The pivots are exact for a T that is off by a few roundoffs, which `slack` covers;
-  // the rest adds positive numbers, so its relative error is within kMargin.
+  // is under it. The pivots are exact for a T that is off by a few roundoffs, which step_allowance
+  // covers; the rest adds positive numbers, so its relative error is within kMargin.
   bool clears(double x, const Doubles* limit = nullptr) const {
     return vectorized([&] {
-      const Doubles slack = Doubles::all(pivot_allowance(x));
       Doubles inverse{}, reach = Doubles::all(1);
       Vector<int64_t, 4> failed{};
       for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
         const Doubles pivot = step->alpha - x - step->beta * step->beta * inverse;
         failed |= ~((pivot.part[0] > 0) & (pivot.part[1] > 0));
         inverse = Doubles::all(1) / pivot;
-        reach = (step->error + slack + step->beta * reach) * inverse;
+        reach = (step->error + step->beta * reach) * inverse;
       }
       if (limit) failed |= ~((reach.part[0] < limit->part[0]) & (reach.part[1] < limit->part[1]));
       return !(failed[0] | failed[1] | failed[2] | failed[3]);
@@ -155,6 +154,21 @@ Buffer<double> low_vectors(const Operator& matrix, uint64_t seed, int64_t steps)
     coordinate = coordinate * recurrence.advance().beta * inverses[k + 1] * -1.0;
   }
   return vectors;
+}
+
+Buffer<double> record_steps(const Operator& matrix, uint64_t seed, int64_t steps, bool single) {
+  Buffer<double> record(steps * (matrix.graph.n + 3) * kLanes);
+  const auto fill = [&](auto&& recurrence) {
+    double* at = record.data();
+    const auto put = [&](const Doubles& row) { row.store(at), at += kLanes; };
+    for (int64_t k = 0; k < steps; ++k) {
+      for (int64_t i = 0; i < matrix.graph.n; ++i) put(recurrence.row(i));
+      const Step step = recurrence.advance();
+      put(step.alpha), put(step.beta), put(step.error);
+    }
+  };
+  single ? fill(Recurrence<float>(matrix, seed)) : fill(Recurrence<double>(matrix, seed));
+  return record;
 }
 
 }  // namespace sbmcert

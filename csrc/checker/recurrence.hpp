@@ -90,11 +90,11 @@ class Recurrence {
           matrix_.error() +
           step_allowance(kUnitRoundoff, std::abs(alpha) + beta + last_beta_[lane]);
       // A lane whose vector vanishes has found an invariant subspace. It carries zeros from then
-      // on, and the remainder counts as error.
-      const bool exhausted = beta < 1e-17;
+      // on, and step_allowance covers the remainder.
+      const bool exhausted = beta < kVanished;
       if (unit == 0) step.alpha.set(lane, std::numeric_limits<float>::max());
       if (exhausted) step.beta.set(lane, 0);
-      step.error.set(lane, exhausted ? error + 2e-17 : error);
+      step.error.set(lane, error);
       to_unit_.set(lane, exhausted ? 0 : 1 / beta);
       back_.set(lane, step.beta[lane] * unit);
     }

@@ -1,7 +1,8 @@
 """Every allowance for rounding in the checker's Python, with the error that it covers.
 
-csrc/checker/allowances.hpp has those of the kernels. All else in the checker is exact. With u the
-unit roundoff, a sum of k terms errs by at most k·u·(the sum of their magnitudes).
+csrc/checker/allowances.hpp has those of the kernels. Three more go with rounding to a grid:
+`Problem.doubt`, the truncation in `Problem.least_gain`, and the window in enumeration.py. All else
+is exact. With u the unit roundoff, a sum of k terms errs by at most k·u·(their magnitudes).
 """
 
 from sbmcert.core.arrays import ROUNDOFF
@@ -29,11 +30,20 @@ def dominance(strengths_by_degrees: float) -> float:
     return 2 * ROUNDOFF * strengths_by_degrees
 
 
+def misplaced_optimum(rounding: float) -> float:
+    """What joins may lose by keeping the optimum of the doubles, and not the true one.
+
+    The doubles may overrate the first by `rounding`, and underrate the second by as much.
+    """
+    return 2 * rounding
+
+
 def dual_value(magnitude: float, n: int) -> float:
     """The error of the dual value, of the diagonal of S, and of scaling their sum into a bound.
 
     Long sums are compensated, so they err by (u + n²u²)·magnitude. No entry of Y exceeds 1, so an
-    error in S costs at most its size.
+    error in S costs at most its size. With `coefficients`, it also covers the two roundings of
+    what a runner-up loses, which is no more than the two magnitudes together.
     """
     return (32 + n * n * ROUNDOFF) * ROUNDOFF * magnitude
 

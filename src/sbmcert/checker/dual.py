@@ -24,9 +24,6 @@ from sbmcert.core.arrays import Indices, least
 from sbmcert.core.graph import Graph
 from sbmcert.core.partition import OUTLIER, Partition
 
-# A little under one half, so that a loss computed with it is not rounded up.
-_HALF = 0.49
-
 
 @dataclass(eq=False)
 class Dual(Proof):
@@ -126,11 +123,11 @@ def _costs_of_leaving(slack: Slack) -> tuple[float, float]:
     if dual.centred:
         if not relaxation.share or anchor.clusters != relaxation.clusters:
             return 0.0, 0.0
-        return _HALF * least_scale / anchor.clusters, math.inf
+        return least_scale / (2 * anchor.clusters), math.inf
     coarsening = math.inf
     if is_free and anchor.clusters > 1:
-        coarsening = _HALF * slack.least_block_entry
+        coarsening = slack.least_block_entry / 2
     if is_free and relaxation.allows_outliers and anchor.clusters:
         least_d = float(dual.diagonal[anchor.codes >= 0].min())
-        coarsening = min(coarsening, _HALF * max(least_d, 0))
-    return _HALF / 2 * least_scale, coarsening
+        coarsening = min(coarsening, max(least_d, 0) / 2)
+    return least_scale / 4, coarsening

@@ -90,8 +90,7 @@ def reduced(relaxation: Relaxation, reduction: Reduction) -> Relaxation:
     (path,) = relaxation.path.split(_Applied(reduction), [relaxation.problem])
     smaller = relaxation.joined(path, leader, sides)
     if relaxation.is_bordered or not relaxation.problem.weights.add_as_doubles:
-        # The joins keep the optimum of the doubles, which is within `rounding` of the true one.
-        smaller.loss += loss + 2 * relaxation.rounding
+        smaller.loss += loss + allowances.misplaced_optimum(relaxation.rounding)
     return smaller
 
 

@@ -224,15 +224,16 @@ class Problem:
         if mass is not None or self.step * n > step or n < 2:
             return self.step
         # With two clusters, a gain is whole steps of weight less one of n/2 known penalties. In
-        # units of 2^-64 steps, each of those is short of its true remainder by under `fewer`.
+        # units of 2^-64 steps, each of those is off its true remainder by under |fewer| < n².
         sizes, own = np.arange(n // 2 + 1), partition.sizes[0]
         fewer = sizes * (n - sizes) - own * (n - own)
         remainders = fewer.astype(np.uint64) * np.uint64(price * 2**64 // step % 2**64)
         remainders = remainders[fewer != 0]
         least, greatest = int(remainders.min()), int(remainders.max())
-        if least <= n * n or greatest >= 2**64 - n * n:
+        truncation = n * n
+        if greatest + truncation >= 2**64:
             return self.step
-        return max(step * Fraction(least - n * n, 2**64), self.step)
+        return max(step * Fraction(least - truncation, 2**64), self.step)
 
     @cached_property
     def smallest_coefficient(self) -> float:
