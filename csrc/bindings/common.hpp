@@ -91,5 +91,6 @@ void bind_sdp(py::module_& module);
 void bind_closed_forms(py::module_& module);
 void bind_heuristics(py::module_& module);
 void bind_io(py::module_& module);
+void bind_flow(py::module_& module);
 
 }  // namespace sbmcert::bindings

@@ -25,6 +25,7 @@ PYBIND11_MODULE(_core, module) {
   bind_exact(module);
   bind_checker(module);
   bind_sdp(module);
+  bind_flow(module);
   bind_closed_forms(module);
   bind_heuristics(module);
   bind_experiments(module);

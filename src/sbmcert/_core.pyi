@@ -260,3 +260,45 @@ def shuffled_labels(n: int, sizes: tuple[int, ...], seed: int) -> Indices: ...
 def sample_graph(
     labels: Indices, clusters: int, p: float, q: float, flip: float | None, seed: int
 ) -> Graph: ...
+
+# Flows: csrc/checker/flow.hpp and csrc/bounds/gather.hpp
+
+ROOTS_IN_BATCH: int
+
+class Network:
+    def __init__(self, graph: Graph, sign: int, two_sides: bool) -> None: ...
+    def capacities(self) -> Floats: ...
+
+class Flow:
+    def __init__(
+        self,
+        network: Network,
+        *,
+        closes_cycles: bool,
+        masses: NDArray[np.uint32],
+        senders: Indices,
+        rates: NDArray[np.uint32],
+        group_starts: Indices,
+        schedule: Indices,
+        width: int,
+        gains: NDArray[np.float32],
+        backlogs: Floats,
+        least_length: float,
+        slack: float,
+        drain: float,
+    ) -> None: ...
+    def backlogs(self) -> Floats: ...
+    def run_pass(
+        self, seconds: float
+    ) -> tuple[int, NDArray[np.uint64], NDArray[np.float32], int] | None: ...
+
+def gather(
+    network: Network,
+    lengths: NDArray[np.float32],
+    candidates: Indices,
+    demands: Floats,
+    rooms: Floats,
+    radius: float,
+) -> tuple[Indices, Indices]: ...
+def mass_by_hops(network: Network, start: int, masses: Floats, most: float) -> Floats: ...
+def closing_edges(network: Network, sides: Indices) -> tuple[Floats, Floats]: ...

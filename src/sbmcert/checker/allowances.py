@@ -65,3 +65,13 @@ def factorization(trace: float, n: int) -> float:
 def dense_entries(product_error: float) -> float:
     """The error of either triangle of a dense matrix whose columns are computed products."""
     return 2 * product_error
+
+
+def flow(magnitude: float, terms: int) -> float:
+    """The error of the loss that a flow shows, from its whole loads on.
+
+    Loads, overloads and the price are sums of at most `terms` numbers in all. A capacity is within
+    9 roundoffs of its weight, which matters only if its load is as large. The greatest scale is
+    within 12 of the true one, and a scale too large by a share ε adds at most ε·magnitude.
+    """
+    return (48 + 2 * terms) * ROUNDOFF * magnitude

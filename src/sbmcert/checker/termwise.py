@@ -23,11 +23,11 @@ def termwise_bound(relaxation: Relaxation) -> Bound:
     positive, negative = problem.weights.by_sign
     value = problem.constant + (positive if problem.sign > 0 else -negative)
     if problem.penalties or problem.linear:
-        value += _most_from_vertices(problem)
+        value += most_from_vertices(problem)
     return Bound(relaxation.path, Termwise(), value)
 
 
-def _most_from_vertices(problem: Problem) -> Rational:
+def most_from_vertices(problem: Problem) -> Rational:
     n, linear = problem.graph.n, problem.linear
     if isinstance(linear, Exact):
         most = _most(linear, problem)
@@ -39,7 +39,11 @@ def _most_from_vertices(problem: Problem) -> Rational:
         elif not problem.allows_outliers:
             total = mass.total() if mass else n
             most -= Fraction(coefficient * total**2, 2 * min(problem.clusters or n, n))
-    return min(most, _most(problem.alone, problem)) if problem.penalties_repel else most
+    return min(most, most_from_singletons(problem)) if problem.penalties_repel else most
+
+
+def most_from_singletons(problem: Problem) -> Rational:
+    return _most(problem.alone, problem)
 
 
 def _most(earnings: Exact, problem: Problem) -> Rational:

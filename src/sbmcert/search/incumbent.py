@@ -83,13 +83,13 @@ class Incumbent:
             improve(self.problem, self.best, seed=seed, seconds=seconds, restarts=restarts)
         )
 
-    def accept(self, bound: Bound | None) -> None:
-        """Keep a bound if it says more than the one in hand."""
+    def accept(self, bound: Bound | None, rung: str | None = None) -> None:
+        """Keep a bound if it says more than the one in hand. By default it is of this rung."""
         if bound is None or bound is self.bound:
             return
         new, old = self._conclude(self.best, bound), self.conclusion
         if (new.optimal, new.unique, old.upper_bound) > (old.optimal, old.unique, new.upper_bound):
-            method = self.method if self.refuted else self.rung
+            method = self.method if self.refuted else rung or self.rung
             vars(self).update(bound=bound, conclusion=new, method=method)
 
     def _conclude(self, partition: Partition, bound: Bound) -> verdict.Conclusion:

@@ -129,9 +129,9 @@ class _Ladder:
 
     def _climb_searches(self) -> None:
         from sbmcert.search.decomposition import independent_parts, solve_parts
-        from sbmcert.search.tree import Tree
+        from sbmcert.search.race import race
 
-        incumbent, effort, branch = self.incumbent, self._effort, self._effort.rung == "branch"
+        incumbent, effort = self.incumbent, self._effort
         if self._enumerate(_INSTANT_ENUMERATION):
             return
         incumbent.rung = "cuts"
@@ -144,12 +144,19 @@ class _Ladder:
         if incumbent.whole is None and (part := independent_parts(incumbent.problem)) is not None:
             solve_parts(incumbent, part, lambda each: _Ladder(each).climb_part())
             return
+        race(incumbent, self._sdp_rounds())
+
+    def _sdp_rounds(self) -> Iterator[tuple[float, float]]:
+        """Cuts and then branching: the estimated seconds of each round, and the bound after it."""
+        from sbmcert.search.tree import Tree
+
+        incumbent, effort, branch = self.incumbent, self._effort, self._effort.rung == "branch"
         tree = Tree(incumbent)
-        tree.solve_root(will_branch=branch)
+        yield from ((seconds, tree.bound) for seconds in tree.solve_root(will_branch=branch))
         if incumbent.decided or not branch or self._enumerate(_QUICK_ENUMERATION):
             return
         incumbent.rung = "branch"
-        tree.branch_and_bound()
+        yield from ((seconds, tree.bound) for seconds in tree.branch_and_bound())
         if not incumbent.decided:
             # Rounding kept the tree from closing, and integers have none.
             self._enumerate(min(effort.remaining, 3600))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sbmcert.bounds.sdp.lowrank import Solver
@@ -33,7 +34,10 @@ class _Open:
 
 
 class Tree:
-    """It only chooses what to solve. The checker makes each bound, and combines them."""
+    """It only chooses what to solve. The checker makes each bound, and combines them.
+
+    Its searches yield after each round, with an estimate of the seconds that it took.
+    """
 
     def __init__(self, incumbent: Incumbent) -> None:
         self._incumbent = incumbent
@@ -43,13 +47,17 @@ class Tree:
         self._open: list[_Open] = []
         self._reserve = 0.0
 
-    def solve_root(self, *, will_branch: bool) -> None:
+    @property
+    def bound(self) -> float:
+        return float(self._nodes[0].bound.value)
+
+    def solve_root(self, *, will_branch: bool) -> Iterator[float]:
         root = self._relaxation
-        self._solve(
+        yield from self._solve(
             self._add(root, None), root, None, _patience(root.n) * (2 if will_branch else 30)
         )
 
-    def branch_and_bound(self) -> None:
+    def branch_and_bound(self) -> Iterator[float]:
         incumbent = self._incumbent
         while self._open and not incumbent.decided:
             if incumbent.effort.remaining <= self._reserve:
@@ -60,7 +68,7 @@ class Tree:
             nodes = tuple(self._add(child, parent.node) for child in children)
             self._nodes[parent.node].branches = nodes
             for node, child in zip(nodes, children, strict=True):
-                self._solve(node, child, parent, _patience(child.n))
+                yield from self._solve(node, child, parent, _patience(child.n))
 
     def _add(self, relaxation: Relaxation, parent: int | None) -> int:
         self._nodes.append(_Node(bound := decided_bound(relaxation), parent))
@@ -71,7 +79,7 @@ class Tree:
 
     def _solve(
         self, at: int, relaxation: Relaxation, parent: _Open | None, patience: float
-    ) -> None:
+    ) -> Iterator[float]:
         incumbent, node = self._incumbent, self._nodes[at]
         if node.bound.value < math.inf or incumbent.decided:
             self._propagate(node)
@@ -79,6 +87,7 @@ class Tree:
         best, goal = incumbent.best, incumbent.effort.goal
         start = parent.solver if parent else None
         task = Task(relaxation, start, best, incumbent.tolerance, patience, goal)
+        evaluations = start.evaluations if start else 0
         for latest in solve_node(task):
             if latest.rounded is not None:
                 incumbent.offer(latest.rounded)
@@ -91,6 +100,8 @@ class Tree:
             incumbent.show(f", {incumbent.nodes:,} nodes" if parent else f", {cuts:,} cuts")
             if incumbent.decided:
                 return
+            yield _round_seconds(latest.solver, latest.solver.evaluations - evaluations)
+            evaluations = latest.solver.evaluations
         self._reserve = latest.reserve
         if not node.bound.value < incumbent.target:
             inherited = parent.negated_bound if parent else -math.inf
@@ -110,6 +121,14 @@ class Tree:
         for _ in range(self._reductions):
             bound = reduction_bound(bound)
         self._incumbent.accept(bound)
+
+
+def _round_seconds(solver: Solver, evaluations: int) -> float:
+    """The descent, and a share of the separation and the checks."""
+    relaxation, rank = solver.relaxation, int(solver.v.shape[1])
+    entries = relaxation.graph.m + 10 * relaxation.n + len(solver.cuts)
+    pairs = 0 if relaxation.two_sided else min(relaxation.n**2, 3e7)
+    return evaluations * (1e-5 + 5e-10 * rank * entries) + 1e-6 * entries + 5e-9 * pairs
 
 
 def _patience(n: int) -> float:

@@ -10,6 +10,7 @@ from sbmcert.checker.branch import Branch, Decided
 from sbmcert.checker.cuts import Cuts, FixedEntries
 from sbmcert.checker.dual import Dual
 from sbmcert.checker.enumeration import Enumeration
+from sbmcert.checker.flow import Flow
 from sbmcert.checker.multipliers import Blocks, DualPoint
 from sbmcert.checker.parts import Sum
 from sbmcert.checker.reduction import Components, Followers, Reduced
@@ -28,6 +29,16 @@ _WITHOUT_DATA: dict[str, type[Proof]] = {
     "enumeration": Enumeration,
     "decided": Decided,
 }
+_FLOW_ARRAYS = {
+    "masses": np.uint32,
+    "senders": np.int32,
+    "rates": np.uint32,
+    "group_starts": np.int32,
+    "schedule": np.int32,
+    "lengths": np.float16,
+    "gains": np.float16,
+}
+_FLOW_KEYS = ("demand", "width", "passes", "unit", "least_length", "slack")
 _NAMES = {kind: name for name, kind in [*REDUCTIONS.items(), *_WITHOUT_DATA.items()]}
 
 
@@ -56,6 +67,13 @@ def _record(proof: Proof, pools: Pools) -> tuple[Record, Sequence[Proof]]:
     match proof:
         case Dual():
             return {"kind": "dual", **_dual_record(proof, pools)}, ()
+        case Flow():
+            arrays = {key: pools.add(getattr(proof, key), to) for key, to in _FLOW_ARRAYS.items()}
+            return {
+                "kind": "flow",
+                **{key: getattr(proof, key) for key in _FLOW_KEYS},
+                **arrays,
+            }, ()
         case Branch(pair, together, apart):
             return {"kind": "branch", "pair": pair}, (together, apart)
         case Reduced(reduction, rest):
@@ -70,6 +88,10 @@ def _proof(record: Record, below: list[Proof], archive: Archive) -> Proof:
     match record["kind"], below:
         case "dual", []:
             return _dual(record, archive)
+        case "flow", []:
+            arrays = {key: archive.pooled(record[key], to) for key, to in _FLOW_ARRAYS.items()}
+            fields: Record = {key: record[key] for key in _FLOW_KEYS} | arrays
+            return Flow(**fields)
         case "branch", [together, apart]:
             first, second = map(int, record["pair"])
             return Branch((first, second), together, apart)

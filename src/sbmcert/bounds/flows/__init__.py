@@ -1,0 +1,1 @@
+"""Flows that prove a bound; see docs/flows.md."""

@@ -1,0 +1,154 @@
+"""Shares the time between flows and the SDP, by where the bound is moving.
+
+Time is estimated from counts of work, so the turns do not depend on the clock.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sbmcert.search.incumbent import Incumbent
+
+if TYPE_CHECKING:
+    from sbmcert.bounds.flows.router import Router
+
+# At this size the SDP has as much time as the flows, whichever leads: it alone closes most gaps.
+_SDP_VERTICES = 1000
+# The share that a method gets while it is behind.
+_BEHIND = 0.2
+# Before so many passes, a flow's progress says little.
+_YOUNG, _MATURE = 8, 32
+# A flow can gain for ever, a digit at a time, and never close the gap.
+_MOST_PASSES_PER_VERTEX = 5
+
+
+def race(incumbent: Incumbent, sdp_rounds: Iterator[tuple[float, float]]) -> None:
+    """Run until the problem is decided, or no method can go on.
+
+    Each of `sdp_rounds` is the seconds that it took, and the SDP's bound after it.
+    """
+    runners: list[_Runner] = [_Sdp(incumbent, sdp_rounds), _FlowsToCome(incumbent)]
+    while runners and not incumbent.decided and incumbent.effort.remaining:
+        runner = min(runners, key=lambda each: (each.spent + each.next_cost) / each.share())
+        if (successors := runner.advance()) is not None:
+            runners.remove(runner)
+            runners += successors
+
+
+class _Runner:
+    def __init__(self, incumbent: Incumbent, first_cost: float, bound: float = math.inf) -> None:
+        self.incumbent, self.bound = incumbent, bound
+        self.spent, self.next_cost = 0.0, first_cost
+
+    def share(self) -> float:
+        """Its claim on the time, against 1 for a method that leads and is gaining."""
+        raise NotImplementedError
+
+    def advance(self) -> list[_Runner] | None:
+        """Take one step. If that was the last, return those that take its place."""
+        raise NotImplementedError
+
+    def gap(self, bound: float) -> float:
+        """Never zero, since gaps are divided."""
+        return max(bound - float(self.incumbent.target), 1e-300)
+
+    @property
+    def least_gap(self) -> float:
+        return self.gap(float(self.incumbent.conclusion.upper_bound))
+
+    @property
+    def leads(self) -> bool:
+        return self.gap(self.bound) <= 1.01 * self.least_gap + float(self.incumbent.problem.step)
+
+
+class _Sdp(_Runner):
+    def __init__(self, incumbent: Incumbent, rounds: Iterator[tuple[float, float]]) -> None:
+        graph = incumbent.problem.graph
+        # The closed forms so far are points of its dual.
+        bound = float(incumbent.conclusion.upper_bound)
+        super().__init__(incumbent, 1e-6 * (graph.m + 4 * graph.n), bound)
+        self._rounds, self._smallness = rounds, _SDP_VERTICES / graph.n
+
+    def share(self) -> float:
+        if self.leads:
+            return max(self._smallness**2, 1)
+        # With more than two sides it has n² constraints to find, and rarely catches up.
+        hope = 1 if self.incumbent.relaxation.two_sided else min(5 * self._smallness, 1)
+        return max(
+            self._smallness**2, _BEHIND * hope * self.least_gap / self.gap(self.bound), 0.005
+        )
+
+    def advance(self) -> list[_Runner] | None:
+        # The cuts of one more round can take many times as long, and then need a check.
+        is_late = not self.leads and self.incumbent.effort.remaining < 8 * self.next_cost
+        if is_late or (outcome := next(self._rounds, None)) is None:
+            return []
+        self.next_cost, self.bound = outcome[0], min(self.bound, outcome[1])
+        self.spent += self.next_cost
+        return None
+
+
+class _FlowsToCome(_Runner):
+    """So that a small graph, which the SDP soon proves, pays nothing for flows."""
+
+    def __init__(self, incumbent: Incumbent) -> None:
+        super().__init__(incumbent, first_cost=0.02)
+
+    def share(self) -> float:
+        return _BEHIND
+
+    def advance(self) -> list[_Runner]:
+        from sbmcert.bounds.flows.demands import demands_of
+        from sbmcert.bounds.flows.router import Router
+
+        incumbent, effort = self.incumbent, self.incumbent.effort
+        random = np.random.default_rng(effort.seed)
+        return [
+            _Flows(incumbent, Router(incumbent.relaxation, demand, random, effort.goal.deadline))
+            for demand in demands_of(incumbent.problem, incumbent.best, random)
+        ]
+
+
+class _Flows(_Runner):
+    def __init__(self, incumbent: Incumbent, router: Router) -> None:
+        super().__init__(incumbent, router.pass_seconds)
+        self._router, self._bounds = router, router.bounds()
+        self._history: list[tuple[float, float]] = [(0.0, math.inf)]
+
+    @property
+    def _gain(self) -> float:
+        """Over the last two thirds of its time. If it converges as 1/time, half that is to come."""
+        if self._router.passes < _YOUNG:
+            return math.inf
+        earlier = bisect_right(self._history, (self.spent / 3, math.inf)) - 1
+        return self._history[earlier][1] - self.bound
+
+    def share(self) -> float:
+        progress = 1 if self._gain == math.inf else 10 * self._gain / self.gap(self.bound)
+        progress = min(max(progress, 0.05), 1)
+        return progress if self.leads else _BEHIND * progress
+
+    def advance(self) -> list[_Runner] | None:
+        incumbent, router = self.incumbent, self._router
+        try:
+            bound = next(self._bounds)
+        except StopIteration:
+            incumbent.stopped = "time limit"
+            return []
+        self.next_cost = router.pass_seconds
+        self.spent += self.next_cost
+        if bound is None:
+            return None
+        incumbent.accept(bound, "cuts")
+        incumbent.show(f", {router.passes:,} passes of a flow")
+        self.bound = min(self.bound, float(bound.value))
+        self._history.append((self.spent, self.bound))
+        # Its LP has been solved, or can be seen to be weaker than the bound in hand.
+        needed = max((self.gap(self.bound) - self.least_gap) / 4, self.least_gap / 1000)
+        is_spent = router.passes > _MOST_PASSES_PER_VERTEX * incumbent.problem.graph.n
+        return [] if is_spent or (router.passes >= _MATURE and self._gain < needed) else None
