@@ -60,7 +60,7 @@ def test_a_blank_metis_line_is_an_isolated_vertex(write):
         ("a.mtx", BANNER + "2 3 1\n1 2 1\n", "square"),
         ("a.mtx", BANNER + "2 2 2\n1 2 1\n", "declares"),
         ("a.mtx", BANNER + "2 2 1\n0 1 1\n", "line 3: the id 0"),
-        ("a.mtx", BANNER + "2 2 2\n1 2 1\n2 1 3\n", "not symmetric.*--directed"),
+        ("a.mtx", BANNER + "2 2 2\n1 2 1\n2 1 3\n", "--duplicates.*--directed"),
         ("a.mtx", BANNER.replace("real", "complex") + "2 2 1\n1 2 1 1\n", "banner"),
         ("a.npz", b"PK\x03\x04 broken", "not a sparse matrix"),
         ("a.gml", "graph [ node [ id 1 ", "not valid GML"),

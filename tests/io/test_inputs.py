@@ -229,7 +229,7 @@ def test_a_matrix_that_is_symmetric_but_for_rounding_is_symmetric():
         found = read_graph(INPUTS / "corr.npy", **options).to_scipy().toarray()
         assert np.array_equal(np.triu(found), np.triu(matrix, 1))
     for weights in ((0.5, 0.5000001), (2**52, 2**52 + 1)):
-        with pytest.raises(InputError, match="not symmetric"):
+        with pytest.raises(InputError, match="--duplicates"):
             as_graph(np.array([[0, weights[0]], [weights[1], 0]]))
 
 

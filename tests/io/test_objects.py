@@ -53,8 +53,11 @@ def test_an_untidy_matrix_means_what_scipy_says_and_is_not_modified():
 def test_an_asymmetric_matrix_is_half_of_a_graph_or_is_asked_about(layout):
     assert np.array_equal(dense(layout(np.triu(MATRIX))), MATRIX)
     directed = layout(np.array([[0, 1], [3, 0]]))
-    with pytest.raises(InputError, match=r"--directed.*--undirected.*--duplicates"):
+    with pytest.raises(InputError, match=r"--duplicates.*--directed"):
         as_graph(directed)
+    one_way = as_graph(layout(np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]])))
+    assert (one_way.m, one_way.arcs) == (3, None)
+    assert "see --directed" in one_way.notes[0]
     assert dense(directed, duplicates="sum")[0, 1] == 4
     assert dense(directed, unweighted=True)[0, 1] == 1
     assert arcs_of(as_graph(directed, directed=True)) == {(0, 1): 1, (1, 0): 3}

@@ -55,7 +55,9 @@ def check(source, scores, tmp_path, reported="objective", **options):
         assert (again.verdict, again.objective) == (found.verdict, found.objective)
         assert str(pickle.loads(pickle.dumps(found))) == str(found)
     assert sign * getattr(found, reported) == pytest.approx(best, abs=1e-9)
-    assert sbmcert.solve_sdp(source, tolerance=1e-3, **options).upper_bound >= found.objective
+    relaxed = sbmcert.solve_sdp(source, tolerance=1e-3, **options)
+    assert relaxed.converged
+    assert relaxed.upper_bound >= found.objective
     return found
 
 

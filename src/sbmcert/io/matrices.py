@@ -188,12 +188,7 @@ def from_entries(entries: Edges, options: ReadOptions, precision: float = 2.0**-
         )
         graph.notes = (*notes, *describe(graph, options))
         return graph
-    if entries.oriented and not (options.get("undirected") or options.get("duplicates")):
-        raise InputError(
-            f"{name} is not symmetric; give --directed if its entries are arcs, or --undirected "
-            "or --duplicates sum, mean or max to merge the two directions"
-        )
-    notes = [f"{name} is not symmetric: each entry is read as an edge"]
+    notes = [f"{name} is not symmetric: each entry is read as an edge (see --directed)"]
     return entries.from_halves(upper, lower, loops).build(options, notes)
 
 

@@ -64,6 +64,7 @@ class CuttingPlaneLoop:
             rounds, started = rounds + 1, time.monotonic()
             if rounds > 1:
                 schedule.separate()
+                schedule.solver.leave_saddle()
             schedule.solve(self._left() - self.reserve)
             self.is_out_of_time = self._left() <= self.reserve + (time.monotonic() - started) / 2
             self.is_last = self.is_out_of_time or schedule.has_stalled()

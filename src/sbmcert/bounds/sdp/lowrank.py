@@ -174,9 +174,13 @@ class Solver:
             x = np.hstack([x, 0.02 * self.rng.standard_normal((n, wanted - rank))])
         self.v = _unit_rows(np.hstack([x, self.v[:, -1:]]) if outliers else x)
 
-    def shake(self, amount: float) -> None:
-        """Leave a saddle, where idle columns are exactly zero and so is their gradient."""
-        self.v = _unit_rows(self.v + amount * self.rng.standard_normal(self.v.shape))
+    def leave_saddle(self) -> None:
+        """A stationary point that is no solution has idle columns, whose gradient is zero."""
+        if self.outcome is not None and self.outcome.gradient_norm < 1e-10:
+            self._shake()
+
+    def _shake(self) -> None:
+        self.v = _unit_rows(self.v + 0.02 * self.rng.standard_normal(self.v.shape))
 
     def branched(self, child: Relaxation) -> Solver:
         """A warm start for a relaxation that came from this one by decisions."""
@@ -192,7 +196,7 @@ class Solver:
         solver.balance_multipliers = np.bincount(image, sides * self.balance_multipliers).astype(
             float
         )
-        solver.shake(0.02)
+        solver._shake()
         return solver
 
 
