@@ -180,7 +180,7 @@ void bind_checker(py::module_& module) {
         const Labels checked = indices(labels, labels.size(), kOutlier, groups);
         const Blocks blocks = checked_blocks(factors, coupling, checked, groups);
         const auto found = without_gil([&] { return summarize_blocks(blocks, checked, groups); });
-        return std::tuple(found.least, found.total, found.absolute_total);
+        return std::tuple(found.least, found.least_block, found.total, found.absolute_total);
       },
       exact("factors"), exact("coupling"), exact("labels"), "groups"_a);
 }

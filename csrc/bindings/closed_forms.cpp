@@ -1,5 +1,6 @@
 #include "bindings/common.hpp"
 #include "bounds/closed_form.hpp"
+#include "bounds/spread.hpp"
 
 namespace sbmcert::bindings {
 namespace {
@@ -40,6 +41,24 @@ void bind_closed_forms(py::module_& module) {
         Extremes extremes =
             without_gil([&] { return pulls_by_rows(graph, checked, clusters, sign, terms); });
         return std::pair(to_array(std::move(extremes.own)), to_array(std::move(extremes.rival)));
+      },
+      "graph"_a, exact("labels"), "clusters"_a, "sign"_a, "penalties"_a);
+  module.def(
+      "spread_pulls",
+      [](const Graph& graph, const Array<Label>& labels, Label clusters, double sign,
+         const PenaltyArrays& penalties) -> py::object {
+        const Labels checked = indices(labels, graph.n, kOutlier, clusters);
+        const auto terms = view(penalties, graph.n);
+        std::optional<Spread> spread =
+            without_gil([&] { return spread_pulls(graph, checked, clusters, sign, terms); });
+        if (!spread) return py::none();
+        const int64_t count = std::ssize(spread->multipliers);
+        const int64_t groups = std::ssize(spread->factors.table) / std::max(graph.n, 1);
+        return py::make_tuple(to_array(std::move(spread->triangles), {count, 3}),
+                              to_array(std::move(spread->multipliers)),
+                              to_array(std::move(spread->diagonal)),
+                              to_array(std::move(spread->factors.table), {graph.n, groups}),
+                              to_array(std::move(spread->factors.sums), {groups, groups}));
       },
       "graph"_a, exact("labels"), "clusters"_a, "sign"_a, "penalties"_a);
   module.def(

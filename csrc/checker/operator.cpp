@@ -30,13 +30,13 @@ BlockSummary summarize_blocks(const Blocks& blocks, Labels labels, Label groups)
       column->absolute += std::abs(factor);
     }
   }
-  BlockSummary summary{kInfinity, 0, 0};
+  BlockSummary summary{kInfinity, kInfinity, 0, 0};
   CompensatedSum total;
   for (int64_t k = 0; k < width; ++k) {
     for (int64_t l = 0; l < width; ++l) {
       if (k == l) continue;
       const Column &ours = columns[k * width + l], &theirs = columns[l * width + k];
-      double least = ours.least + theirs.least;
+      double least = ours.least + theirs.least, block = least;  // A block holds an entry at least.
       if (blocks.coupling.empty()) {
         const double their_size = columns[l * width + l].absolute;
         total += 2 * ours.sum.value() * their_size;
@@ -46,10 +46,12 @@ BlockSummary summarize_blocks(const Blocks& blocks, Labels labels, Label groups)
         const double coupling = blocks.coupling[k * width + l];
         const double lowest = std::min({ours.least, theirs.least, coupling});
         least = lowest < 0 ? lowest : coupling * ours.least * theirs.least;
-        total += coupling * ours.sum.value() * theirs.sum.value();
+        block = coupling * ours.sum.value() * theirs.sum.value();
+        total += block;
         summary.absolute_total += std::abs(coupling) * ours.absolute * theirs.absolute;
       }
       summary.least = std::min(summary.least, least);
+      summary.least_block = std::min(summary.least_block, block);
     }
   }
   summary.total = total.value();

@@ -31,6 +31,7 @@ struct Blocks {
 
 struct BlockSummary {
   double least;                  // entry of B between groups
+  double least_block;            // the least sum over a block, if no entry is negative
   double total, absolute_total;  // of the terms of all entries
 };
 

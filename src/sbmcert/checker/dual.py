@@ -115,7 +115,7 @@ def _costs_of_leaving(slack: Slack) -> tuple[float, float]:
     One that splits a cluster of the anchor, or takes in an outlier, has (1-κ)·Σ|b|² ≥ min(P)/2.
     Any other is made of whole clusters. Fixed sizes rule that out. With centred vectors it leaves
     one of the r labels unused, and then (1-κ)·Σ|b|² ≥ min(P)/r. Otherwise it merges two clusters,
-    and pays an entry of B, or drops one, and pays an entry of d.
+    and pays a block of B, or drops one, and pays an entry of d.
     """
     relaxation, dual, anchor = slack.relaxation, slack.dual, slack.dual.anchor
     assert anchor is not None
@@ -126,7 +126,7 @@ def _costs_of_leaving(slack: Slack) -> tuple[float, float]:
         return least_scale / (2 * anchor.clusters), math.inf
     coarsening = math.inf
     if is_free and anchor.clusters > 1:
-        coarsening = slack.least_block_entry / 2
+        coarsening = slack.least_block / 2
     if is_free and relaxation.allows_outliers and anchor.clusters:
         least_d = float(dual.diagonal[anchor.codes >= 0].min())
         coarsening = min(coarsening, max(least_d, 0) / 2)

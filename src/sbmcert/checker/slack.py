@@ -51,6 +51,8 @@ class Slack:
             if not relaxation.balanced or balance.shape != count.shape:
                 raise ValueError("the multipliers of balance do not fit the problem")
             self._outers += [(1.0, balance, count), (1.0, count, balance)]
+        self.least_block = 0.0
+        """No block of B between two groups adds up to less."""
         self.least_block_entry = self._add_blocks()
         """Of B, between groups. If it is negative, the dual point proves nothing."""
         if dual.cuts:
@@ -77,7 +79,7 @@ class Slack:
             return 0.0
         if anchor is None:
             raise ValueError("B needs a partition")
-        least, total, self._block_magnitude = _core.summarize_blocks(
+        least, self.least_block, total, self._block_magnitude = _core.summarize_blocks(
             blocks.factors, blocks.coupling, anchor.codes, anchor.groups
         )
         self._add(-self.relaxation.floor * total)

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from sbmcert.bounds.closed_forms.attempt import Attempt
 from sbmcert.bounds.closed_forms.choice import closed_forms
 from sbmcert.bounds.closed_forms.spectral import spectral_dual
+from sbmcert.bounds.spread import spread_dual
 from sbmcert.checker.dual import dual_bound
 from sbmcert.checker.enumeration import enumerate_all
 from sbmcert.checker.multipliers import DualPoint
@@ -25,6 +26,7 @@ from sbmcert.search.incumbent import Incumbent
 _INSTANT_ENUMERATION = 0.02
 _QUICK_ENUMERATION = 0.5
 _REPAIR_STEPS = 2000
+_SPREAD_STEPS = 300
 
 
 def climb(
@@ -59,6 +61,7 @@ class _Ladder:
         self.incumbent, self._model = incumbent, model
         self._relaxation, self._effort = incumbent.relaxation, incumbent.effort
         self._graph = incumbent.problem.graph
+        self._last_spread: Partition | None = None
 
     def climb(self) -> None:
         incumbent, top = self.incumbent, RUNGS.index(self._effort.rung)
@@ -109,9 +112,11 @@ class _Ladder:
         incumbent.rung = "dual"
         duals = self.closed_forms("dual")
         self.try_closed_forms(islice(duals, 1))
+        restarts = min(4, 20_000 // (self._graph.m + self._graph.n))
+        if not restarts and self._effort.rung != "dual":
+            self._spread_pulls()  # On a large graph it fails sooner than a search does.
         if incumbent.conclusion.unique:
             return
-        restarts = min(4, 20_000 // (self._graph.m + self._graph.n))
         if incumbent.search(restarts=0 if incumbent.conclusion.optimal else restarts):
             # A certificate for the better partition is the best bound for the given one.
             incumbent.attempts = incumbent.attempts if incumbent.refuted else {}
@@ -137,8 +142,10 @@ class _Ladder:
         incumbent.rung = "cuts"
         if self._relaxation.two_sided and incumbent.problem.limit is None:
             self._climb_repair()
+        self._spread_pulls()
         if not incumbent.decided:
             incumbent.search(restarts=min(32, 200_000 // (self._graph.m + self._graph.n)))
+            self._spread_pulls()
         if incumbent.decided or not effort.remaining:
             return
         if incumbent.whole is None and (part := independent_parts(incumbent.problem)) is not None:
@@ -171,6 +178,16 @@ class _Ladder:
             incumbent.accept(Attempt.of("cuts", Slack(relaxation, dual), goal).bound)
             if incumbent.decided or not self._effort.remaining:
                 return
+
+    def _spread_pulls(self) -> None:
+        incumbent, relaxation, rung = self.incumbent, self._relaxation, self.incumbent.rung
+        if incumbent.decided or self._last_spread is incumbent.best or not self._effort.remaining:
+            return
+        self._last_spread, incumbent.rung = incumbent.best, "cuts"
+        if dual := spread_dual(relaxation, incumbent.best):
+            goal = self._effort.goal._replace(target=incumbent.target, max_steps=_SPREAD_STEPS)
+            incumbent.accept(Attempt.of("cuts", Slack(relaxation, dual), goal).bound)
+        incumbent.rung = rung
 
     def _enumerate(self, seconds: float) -> bool:
         """Try every partition, if that is allowed and should take less than so long."""

@@ -66,7 +66,8 @@ class _ClosedForms:
         elif not relaxation.two_sided:
             for lift in products.LIFTS if uses_every_label else ():
                 yield products.on_differences(relaxation, partition, lift=lift)
-            yield products.on_indicators(relaxation, partition)
+            if products.is_worth_a_table(relaxation, partition):
+                yield products.on_indicators(relaxation, partition)
 
     def _with_sizes(self) -> Iterator[DualPoint]:
         relaxation, partition = self._relaxation, self._partition

@@ -20,12 +20,18 @@ from sbmcert.core.partition import Partition
 
 # A small lift spares d; a larger one makes B smoother, and so smaller away from the partition.
 LIFTS = (0.05, 1e-4, 0.2)
+_SMALL_TABLE = 2**22
 
 
 def _blocks(pulls: Pulls, level: Floats) -> Blocks:
-    """b_il = level_i - g(i, l). Its sums over k and l must agree for the two blocks of a pair."""
+    """b_il = level_i - g(i, l)."""
     factors, sums = pulls.factors(level, np.ones_like(pulls.sizes), outside=1)
-    if pulls.partition.outliers:
+    return product_blocks(factors, sums, pulls.partition)
+
+
+def product_blocks(factors: Floats, sums: Floats, partition: Partition) -> Blocks:
+    """The `sums` of each column over each group must agree for the two blocks of a pair."""
+    if partition.outliers:
         sums[-1] = sums[:, -1]
     sums = (sums + sums.T) / 2
     return Blocks(factors, np.divide(1, sums, out=np.zeros_like(sums), where=sums > 1e-90))
@@ -41,6 +47,14 @@ def on_indicators(
     return with_indicators(
         relaxation, pulls, _blocks(pulls, np.zeros(relaxation.graph.n)), lam, eta
     )
+
+
+def is_worth_a_table(relaxation: Relaxation, partition: Partition) -> bool:
+    """False if `on_indicators` needs a large table only to show that some b_il is negative."""
+    if relaxation.n * partition.groups <= _SMALL_TABLE:
+        return True
+    terms = partition.codes, partition.clusters, relaxation.sign, relaxation.penalties
+    return bool(_core.pulls_by_rows(relaxation.graph.core, *terms)[1].max() <= 0)
 
 
 def with_outliers(relaxation: Relaxation, partition: Partition, p: float) -> Iterator[DualPoint]:

@@ -1,0 +1,284 @@
+#include "bounds/spread.hpp"
+
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "core/random.hpp"
+#include "core/sums.hpp"
+
+namespace sbmcert {
+namespace {
+
+// For each entry in a cluster's rows. Beyond these, the other bounds make better use of the time.
+constexpr int64_t kMostTriangles = 4, kMostVisits = 64, kFreeEntries = 1024;
+
+// The objective, seen from a partition. The outliers are the last group.
+struct Setting {
+  const Graph& graph;
+  Labels labels;
+  Label clusters, groups;
+  double sign;
+  const std::vector<std::pair<double, Numbers>>& penalties;
+  std::vector<std::vector<Vertex>> members{};
+  std::vector<Vertex> place{};   // of each vertex among the members of its group
+  std::vector<double> prices{};  // for each group and penalty, the coefficient times the mass
+
+  void prepare() {
+    members.resize(groups), place.resize(graph.n), prices.resize(groups * penalties.size());
+    for (Vertex i = 0; i < graph.n; ++i) {
+      const Label k = group_of(labels[i], groups);
+      place[i] = members[k].size();
+      members[k].push_back(i);
+    }
+    for (size_t t = 0; t < penalties.size(); ++t) {
+      for (Label k = 0; k < clusters; ++k) {
+        CompensatedSum mass;
+        for (const Vertex i : members[k]) mass += penalties[t].second[i];
+        prices[t * groups + k] = penalties[t].first * mass.value();
+      }
+    }
+  }
+
+  // What the penalties take from the pull of cluster l on vertex i.
+  double repulsion(Vertex i, Label l) const {
+    double sum = 0;
+    for (size_t t = 0; t < penalties.size(); ++t) {
+      sum += penalties[t].second[i] * prices[t * groups + l];
+    }
+    return sum;
+  }
+};
+
+// One group's share of the repair, which depends on no other. Vertices go by their places in it.
+class Group {
+ public:
+  Group(const Setting& setting, Label own)
+      : setting_(setting), own_(own), members_(setting.members[own]) {}
+
+  // Whether each vertex is held firmly enough to pay for its own triangles, and all hold together.
+  bool has_chance() {
+    const Graph& graph = setting_.graph;
+    const bool is_cluster = own_ < setting_.clusters;
+    pull_.resize(size()), room_.resize(size());
+    for (Vertex a = 0; a < size(); ++a) {
+      const Vertex i = members_[a];
+      const size_t first = links_.size();
+      double inside = 0, excess = 0;
+      graph.for_each_neighbour(i, [&](Vertex j, double weight) {
+        const Label l = setting_.labels[j];
+        if (l == own_) {
+          inside += setting_.sign * weight;
+        } else if (l != kOutlier) {
+          links_.push_back({l, a, j, setting_.sign * weight});
+        }
+      });
+      entries_ += graph.offsets[i + 1] - graph.offsets[i];
+      merge_links(first);
+      for (size_t at = first; at < links_.size(); ++at) {
+        excess += std::max(links_[at].weight - setting_.repulsion(i, links_[at].cluster), 0.0);
+      }
+      pull_[a] = is_cluster ? inside - setting_.repulsion(i, own_) : 0;
+      double hold = pull_[a] - excess;
+      for (const auto& [coefficient, mass] : setting_.penalties) {
+        hold += is_cluster * coefficient * mass[i] * mass[i];
+      }
+      if (hold < -1e-9 * graph.absolute_strengths[i] && excess > 0) return false;
+      room_[a] = std::max(hold, 0.0) / 2;
+    }
+    return !is_cluster || holds_together();
+  }
+
+  bool spread() {
+    std::ranges::stable_sort(links_, {}, &Link::cluster);
+    drawn_.assign(size(), 0);
+    for (auto first = links_.begin(), last = first; first != links_.end(); first = last) {
+      const Label l = first->cluster;
+      for (; last != links_.end() && last->cluster == l; ++last) drawn_[last->from] = last->weight;
+      const size_t earlier = moves_.size();
+      for (auto link = first; link != last; ++link) {
+        if (!hand_on(*link)) return false;
+      }
+      for (auto link = first; link != last; ++link) drawn_[link->from] = 0;
+      for (size_t at = earlier; at < moves_.size(); ++at) drawn_[moves_[at].to] = 0;
+    }
+    return true;
+  }
+
+  size_t triangles() const { return moves_.size(); }
+
+  // Its triangles start at the row `first`.
+  void write(Spread& result, size_t first) const {
+    const int64_t groups = setting_.groups;
+    const auto row = [&](Vertex a) { return &result.factors.table[members_[a] * groups]; };
+    for (Vertex a = 0; a < size(); ++a) {
+      result.diagonal[members_[a]] = pull_[a];
+      double* factors = row(a);
+      std::fill_n(factors, groups, 0.0);
+      for (size_t t = 0; t < setting_.penalties.size(); ++t) {
+        const double mass = setting_.penalties[t].second[members_[a]];
+        for (Label l = 0; l < groups; ++l) factors[l] += mass * setting_.prices[t * groups + l];
+      }
+      if (groups > setting_.clusters) factors[groups - 1] = 1;
+      factors[own_] = 1;
+    }
+    for (const Link& link : links_) row(link.from)[link.cluster] -= link.weight;
+    for (const auto& [across, from, to, amount] : moves_) {
+      const Label l = setting_.labels[across];
+      row(from)[l] += amount, row(to)[l] -= amount;
+      result.diagonal[members_[from]] += amount, result.diagonal[members_[to]] -= amount;
+      std::ranges::copy(std::array{across, members_[from], members_[to]},
+                        &result.triangles[3 * first]);
+      result.multipliers[first++] = 2 * amount;
+    }
+    std::vector<CompensatedSum> sums(groups);
+    for (Vertex a = 0; a < size(); ++a) {
+      double* factors = row(a);
+      // Where the pull was brought to zero, rounding leaves a trace of either sign.
+      for (Label l = 0; l < groups; ++l) sums[l] += factors[l] = std::max(factors[l], 0.0);
+    }
+    for (Label l = 0; l < groups; ++l) result.factors.sums[own_ * groups + l] = sums[l].value();
+  }
+
+ private:
+  // The edges from a member to another cluster: their total, and the far end of the heaviest.
+  struct Link {
+    Label cluster;
+    Vertex from, across;
+    double weight;
+  };
+  struct Move {
+    Vertex across, from, to;
+    double amount;
+  };
+
+  Vertex size() const { return members_.size(); }
+
+  void merge_links(size_t first) {
+    std::sort(links_.begin() + first, links_.end(), [](const Link& x, const Link& y) {
+      return std::tie(x.cluster, y.weight, x.across) < std::tie(y.cluster, x.weight, y.across);
+    });
+    size_t kept = first;
+    for (size_t at = first; at < links_.size(); ++at) {
+      if (kept > first && links_[kept - 1].cluster == links_[at].cluster) {
+        links_[kept - 1].weight += links_[at].weight;
+      } else {
+        links_[kept++] = links_[at];
+      }
+    }
+    links_.resize(kept);
+  }
+
+  // Calls visit(member, member before it, weight between them) breadth first, until it says stop.
+  // Rows are entered at a place that depends on `turn`, so that no edge is always the first.
+  template <class Visit>
+  void search(Vertex start, uint64_t turn, Visit&& visit) {
+    const Graph& graph = setting_.graph;
+    seen_in_.resize(size());
+    seen_in_[start] = ++searches_;
+    queue_.assign(1, start);
+    for (size_t head = 0; head < queue_.size(); ++head) {
+      const Vertex a = queue_[head];
+      const int64_t first = graph.offsets[members_[a]], last = graph.offsets[members_[a] + 1];
+      for (int64_t left = last - first, e = left ? first + turn % left : 0; left--; ++visits_) {
+        if (++e == last) e = first;
+        const Vertex j = graph.neighbours[e];
+        const double weight = setting_.sign * graph.weight(e);
+        if (setting_.labels[j] != own_ || weight < 0) continue;
+        const Vertex b = setting_.place[j];
+        if (std::exchange(seen_in_[b], searches_) == searches_) continue;
+        if (!visit(b, a, weight)) return;
+        queue_.push_back(b);
+      }
+      if (std::ssize(queue_) == size()) return;
+    }
+  }
+
+  // The cluster's own block of S must not be negative on x, the distance from one member. That
+  // rules out the long, thin clusters of meshes and geometric graphs.
+  bool holds_together() {
+    std::vector<double> x(size());
+    search(0, 0, [&](Vertex b, Vertex a, double) { return x[b] = x[a] + 1, true; });
+    if (x[queue_.back()] < 8) return true;  // Too small a range to show anything.
+    double form = 0;
+    for (Vertex a = 0; a < size(); ++a) {
+      form += pull_[a] * x[a] * x[a];
+      setting_.graph.for_each_neighbour(members_[a], [&](Vertex j, double weight) {
+        if (setting_.labels[j] == own_)
+          form -= setting_.sign * weight * x[a] * x[setting_.place[j]];
+      });
+    }
+    for (const auto& [coefficient, mass] : setting_.penalties) {
+      double moment = 0;
+      for (Vertex a = 0; a < size(); ++a) moment += mass[members_[a]] * x[a];
+      form += coefficient * moment * moment;
+    }
+    return form >= 0;
+  }
+
+  bool hand_on(const Link& link) {
+    const auto pull_on = [&](Vertex a) {
+      return drawn_[a] - setting_.repulsion(members_[a], link.cluster);
+    };
+    double excess = pull_on(link.from);
+    const double trace = 1e-15 * std::abs(link.weight);
+    if (excess <= trace) return true;
+    drawn_[link.from] -= excess;
+    // A triangle that takes more than an edge has, or finds none, leaves a pair that repels.
+    const auto offer = [&](Vertex b, Vertex, double weight) {
+      const double amount = std::min({excess, -pull_on(b), room_[b], weight});
+      if (amount > trace) {
+        moves_.push_back({link.across, link.from, b, amount});
+        drawn_[b] += amount, room_[b] -= amount, excess -= amount;
+      }
+      return excess > trace;
+    };
+    search(link.from, mix(searches_), offer);
+    const int64_t budget = entries_ + kFreeEntries;
+    return excess <= trace && std::ssize(moves_) <= kMostTriangles * budget &&
+           visits_ <= kMostVisits * budget;
+  }
+
+  const Setting& setting_;
+  Label own_;
+  const std::vector<Vertex>& members_;
+  std::vector<double> pull_;   // of the own cluster
+  std::vector<double> room_;   // how much more of other vertices' pulls each may take
+  std::vector<double> drawn_;  // the weight to the cluster whose turn it is
+  std::vector<Link> links_;
+  std::vector<Move> moves_;
+  std::vector<Vertex> queue_;
+  std::vector<int64_t> seen_in_;
+  int64_t entries_ = 0, searches_ = 0, visits_ = 0;
+};
+
+}  // namespace
+
+std::optional<Spread> spread_pulls(const Graph& graph, Labels labels, Label clusters, double sign,
+                                   const std::vector<std::pair<double, Numbers>>& penalties) {
+  const Label groups = clusters + (std::ranges::find(labels, kOutlier) != labels.end());
+  Setting setting{graph, labels, clusters, groups, sign, penalties};
+  setting.prepare();
+  std::vector<Group> all;
+  for (Label k = 0; k < groups; ++k) all.emplace_back(setting, k);
+  std::atomic<bool> failed = false;
+  for (const auto stage : {&Group::has_chance, &Group::spread}) {
+    parallel_for(groups, 4.0 * graph.entries(), [&](int64_t k) {
+      if (!failed && !(all[k].*stage)()) failed = true;
+    });
+    if (failed) return std::nullopt;
+  }
+  std::vector<size_t> starts(groups + 1);
+  for (Label k = 0; k < groups; ++k) starts[k + 1] = starts[k] + all[k].triangles();
+  const size_t count = starts.back(), width = groups;
+  Spread result{std::vector<Vertex>(3 * count),
+                std::vector<double>(count),
+                Buffer<double>(graph.n),
+                {Buffer<double>(graph.n * width), Buffer<double>(width * width)}};
+  parallel_for(groups, 4.0 * graph.n * groups, [&](int64_t k) { all[k].write(result, starts[k]); });
+  return result;
+}
+
+}  // namespace sbmcert

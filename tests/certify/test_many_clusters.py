@@ -1,0 +1,89 @@
+"""Local repair for many clusters."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from arbitrary import NUMBERS, draw
+
+import sbmcert
+from sbmcert.bounds.spread import spread_dual
+from sbmcert.checker.bound import Goal
+from sbmcert.checker.dual import dual_bound
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.slack import Slack
+from sbmcert.core.partition import Partition
+from sbmcert.models import build_model
+
+
+def planted(sizes, weights="ones", *, directed=False):
+    """About 24 edges inside and 2 outside at each vertex."""
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    n = len(labels)
+    chance = np.where(labels[:, None] == labels, 24 / np.array(sizes)[labels], 2 / n)
+    matrix = (rng.random((n, n)) < chance) * NUMBERS[weights](rng, n * n).reshape(n, n)
+    np.fill_diagonal(matrix, 0)
+    return (matrix if directed else np.triu(matrix) + np.triu(matrix).T), labels
+
+
+def repaired(matrix, labels, **options):
+    graph = sbmcert.as_graph(matrix)
+    relaxation = Relaxation.of(build_model(graph, options).problem)
+    return relaxation, spread_dual(relaxation, Partition.canonical(graph, labels))
+
+
+@pytest.mark.parametrize("weights", ["ones", "decimal", "real"])
+@pytest.mark.parametrize("sizes", [[64] * 25, [40, 60, 80, 120, 200, 300, 400, 400]])
+def test_clear_clusters_are_proved_under_modularity_with_no_solver(sizes, weights, tmp_path):
+    (matrix, labels), path = planted(sizes, weights), tmp_path / "proof.npz"
+    assert sbmcert.certify(matrix, labels, model="modularity", effort="dual").verdict == "undecided"
+    result = sbmcert.certify(matrix, labels, model="modularity", save_certificate=path)
+    assert (result.verdict, result.unique, result.method) == ("optimal", True, "cuts")
+    assert result.nodes == 0
+    assert sbmcert.verify(matrix, path).unique
+
+
+def test_the_repair_is_the_same_for_any_number_of_threads():
+    drawn = sbmcert.sample("multisection", n=12_000, a=120, b=0.3, clusters=40, seed=0)
+    first, second = (
+        sbmcert.certify(drawn.graph, drawn.labels, model="modularity", threads=count)
+        for count in (1, 3)
+    )
+    assert first.verdict == "optimal"
+    assert first.to_dict() == second.to_dict()
+
+
+def test_the_repaired_matrix_vanishes_on_the_clusters_and_is_positive_elsewhere():
+    matrix, labels = planted([30] * 12)
+    _, dual = repaired(matrix, labels, model="modularity")
+    degrees, (cuts,), blocks = matrix.sum(axis=1), dual.cuts, dual.blocks
+    towards = blocks.factors[:, labels]
+    b = blocks.coupling[np.ix_(labels, labels)] * towards * towards.T * (labels[:, None] != labels)
+    s = np.diag(dual.diagonal) - matrix + np.outer(degrees, degrees) / degrees.sum() - b
+    for (j, i, k), multiplier in zip(cuts.vertices, cuts.multipliers, strict=True):
+        s[[j, i, i, k], [i, j, k, i]] += multiplier / 2
+        s[[j, k], [k, j]] -= multiplier / 2
+        s[i, i] -= multiplier
+    assert b.min() >= 0
+    assert np.abs(s @ np.eye(12)[labels]).max() < 1e-11
+    assert np.linalg.eigvalsh(s)[12] > 1
+
+
+def test_it_gives_up_on_the_thin_clusters_of_a_mesh():
+    matrix = nx.to_scipy_sparse_array(nx.grid_2d_graph(60, 60))
+    row, column = np.divmod(np.arange(3600), 60)
+    assert repaired(matrix, row // 20 * 3 + column // 20, model="modularity")[1] is None
+
+
+@pytest.mark.parametrize("constraints", ["free", "three", "outliers", "limit"])
+def test_no_repaired_bound_is_under_the_optimum(constraints):
+    tight = 0
+    for seed in range(40):
+        drawn = draw(seed, constraints, ("whole", "real")[seed % 2], n=5)
+        relaxation, ranked = Relaxation.of(drawn.problem), sorted(drawn.values.values())
+        for labels in sorted(drawn.values, key=drawn.values.get)[-4:]:
+            if dual := spread_dual(relaxation, drawn.partition(labels)):
+                bound = dual_bound(Slack(relaxation, dual), Goal())
+                assert bound.value >= ranked[-1]
+                assert bound.runner_up >= ranked[-2 if drawn.values[labels] == ranked[-1] else -1]
+                tight += bound.value < ranked[-1] + 1e-9
+    assert tight
