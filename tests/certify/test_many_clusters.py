@@ -87,3 +87,18 @@ def test_no_repaired_bound_is_under_the_optimum(constraints):
                 assert bound.runner_up >= ranked[-2 if drawn.values[labels] == ranked[-1] else -1]
                 tight += bound.value < ranked[-1] + 1e-9
     assert tight
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "modularity", "directed": True},
+        {"model": "cpm", "resolution": 0.01},
+        {"model": "penalized", "clusters": 30, "penalty": 0.01},
+    ],
+)
+def test_every_model_with_free_sizes_is_repaired(options):
+    matrix, labels = planted([64] * 25, directed="directed" in options)
+    assert sbmcert.certify(matrix, labels, effort="dual", **options).verdict == "undecided"
+    result = sbmcert.certify(matrix, labels, **options)
+    assert (result.verdict, result.unique, result.nodes) == ("optimal", True, 0)

@@ -180,14 +180,13 @@ class _Ladder:
                 return
 
     def _spread_pulls(self) -> None:
-        incumbent, relaxation, rung = self.incumbent, self._relaxation, self.incumbent.rung
+        incumbent, relaxation = self.incumbent, self._relaxation
         if incumbent.decided or self._last_spread is incumbent.best or not self._effort.remaining:
             return
-        self._last_spread, incumbent.rung = incumbent.best, "cuts"
+        self._last_spread = incumbent.best
         if dual := spread_dual(relaxation, incumbent.best):
             goal = self._effort.goal._replace(target=incumbent.target, max_steps=_SPREAD_STEPS)
-            incumbent.accept(Attempt.of("cuts", Slack(relaxation, dual), goal).bound)
-        incumbent.rung = rung
+            incumbent.accept(Attempt.of("cuts", Slack(relaxation, dual), goal).bound, "cuts")
 
     def _enumerate(self, seconds: float) -> bool:
         """Try every partition, if that is allowed and should take less than so long."""
