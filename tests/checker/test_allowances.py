@@ -297,13 +297,13 @@ def test_the_window_keeps_the_optimum_that_rounded_terms_underrate():
 
 
 def test_the_window_covers_the_competitors_that_were_not_kept():
-    # The light edges all round to zero, so thousands of competitors seem to tie.
+    # The light edges all round to zero, so 1,575 competitors seem to tie.
     rng = np.random.default_rng(0)
-    for best in rng.integers(0, 2, (8, 12)):
-        best[:2] = 0
+    for _ in range(8):
+        best = [0, 0, *rng.permutation([0] * 2 + [1] * 4 + [2] * 4)]
         edges = {(i, j): 1 for i, j in combinations(range(12), 2) if best[i] == best[j]}
         edges[0, 1] = 1e40
-        problem = problem_of(edges, clusters=3)
+        problem = problem_of(edges, 12, clusters=3, sizes=(4, 4, 4))
         assert enumerate_all(Relaxation.of(problem)).bound.value >= inside(edges, best)
 
 
@@ -313,7 +313,7 @@ def test_the_window_covers_the_competitors_that_were_not_kept():
 def test_least_gain_allows_for_its_truncated_penalty(price):
     n = 8
     problem = problem_of({(0, 1): 1}, n, penalties=(Penalty(price),), clusters=2)
-    for own in range(1, n):
+    for own in range(1, n + 1):
         remainders = [price * (k * (n - k) - own * (n - own)) % 1 or 1 for k in range(n)]
         partition = partition_of(problem, [0] * own + [1] * (n - own))
         assert problem.least_gain(partition) <= min(remainders)
