@@ -70,15 +70,15 @@ class _Sdp(_Runner):
     def __init__(self, incumbent: Incumbent, rounds: Iterator[tuple[float, float]]) -> None:
         graph = incumbent.problem.graph
         # The closed forms so far are points of its dual.
-        bound = float(incumbent.conclusion.upper_bound)
-        super().__init__(incumbent, 1e-6 * (graph.m + 4 * graph.n), bound)
+        self._first_bound = float(incumbent.conclusion.upper_bound)
+        super().__init__(incumbent, 2e-6 * (graph.m + 4 * graph.n), self._first_bound)
         self._rounds, self._smallness = rounds, _SDP_VERTICES / graph.n
 
     def share(self) -> float:
-        if self.leads:
-            return max(self._smallness**2, 1)
         # With more than two sides it has n² constraints to find, and rarely catches up.
         hope = 1 if self.incumbent.relaxation.two_sided else min(5 * self._smallness, 1)
+        if self.leads:
+            return max(self._smallness**2, 1 if self.bound < self._first_bound else hope)
         return max(
             self._smallness**2, _BEHIND * hope * self.least_gap / self.gap(self.bound), 0.005
         )

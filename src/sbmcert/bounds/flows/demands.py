@@ -12,7 +12,6 @@ from sbmcert.core.arrays import Floats
 from sbmcert.core.partition import Partition
 from sbmcert.core.problem import Problem
 
-_PROBES = 16
 # Under a limit, any vertices may be the senders, so long as their edges can carry the flow away.
 _SENDERS_PER_CLUSTER = 96
 _HOPS_IN_A_CYCLE = 8.0
@@ -129,9 +128,10 @@ def _mass_by_hops(
     enough: float = np.inf,
 ) -> Floats:
     """At each distance from a typical sender."""
-    starts = random.choice(len(rates), _PROBES, p=rates / rates.sum())
+    probes = 16 if problem.graph.m < 1e6 else 4
+    starts = random.choice(len(rates), probes, p=rates / rates.sum())
     found = [_core.mass_by_hops(network_of(problem), start, masses, enough) for start in starts]
     mean = np.zeros(max(map(len, found)))
     for each in found:
-        mean[: len(each)] += each / _PROBES
+        mean[: len(each)] += each / probes
     return mean

@@ -27,7 +27,7 @@ _WHOLE_TOTAL = 2**30
 _GROWTH = 0.3
 _LAST_SHARE = 0.6
 # With time for fewer passes than this, senders share roots,
-_FEW_PASSES = 8
+_FEW_PASSES = 12
 # but send through a root no more than this share of what its edges can carry.
 _ROOM = 0.05
 
@@ -66,7 +66,7 @@ class Router:
     def bounds(self) -> Iterator[Bound | None]:
         """One for each pass, or None if it is not worth working out, until the deadline."""
         busy = pace = 0.0
-        while (left := seconds_until(self._deadline)) > 1.5 * pace:
+        while (left := seconds_until(self._deadline)) > 1.2 * pace:
             passes = max(int(self.passes * _GROWTH), 1)
             if is_last := left * (1 - _LAST_SHARE) < (busy + passes * pace / 2) * _LAST_SHARE:
                 passes = int(min(left / pace, 1e9))
