@@ -1,6 +1,7 @@
 """For each allowance, an input that really rounds, and the inequality it covers, in rationals.
 
-Each test fails if its allowance is zero, or is left out where the checker adds it.
+Each test fails if its allowance is zero, or is left out where the checker adds it. That of flows
+is tested in test_flows.py.
 """
 
 import math
@@ -178,10 +179,10 @@ class Matrix:
         self.exact = exactly(weights + np.diag(diagonal)) + sum(map(Fraction, coefficients))
 
     def residual(self):
-        """On the vector of ones."""
+        """On the vector of ones. With a second, empty cluster, each row is summed in order."""
         labels = np.zeros(len(self.exact), np.int32)
-        counts = _core.count_edges(self.core, labels, 1)[0]
-        return _core.Operator(*self._terms, labels, 1, 1).residual(counts, 0.0)
+        counts = _core.count_edges(self.core, labels, 2)[0]
+        return _core.Operator(*self._terms, labels, 2, 2).residual(counts, 0.0)
 
     def lanczos(self, goal, probability=1e-12):
         return self.operator.bound_least_eigenvalue(probability, 0, goal, goal, 1e-3, 9, math.inf)[
@@ -195,7 +196,7 @@ def bounds_eigenvalues(bound, exact):
 
 def swallowed():
     """Its eigenvalue is -1e-9, and every product with it comes out as zero."""
-    return Matrix({}, [-1e-9], [2.0**30, -(2.0**30)])
+    return Matrix({}, [0], [2.0**30, -1e-9, -(2.0**30)])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,333 @@
+"""A second checker for small certificates of format 2, in rationals, from docs/certificates.md.
+
+It imports nothing of the package. It takes undirected graphs with no vertex weights, as dense
+matrices, and knows every kind of proof but flows. A flaw in a proof fails an assertion.
+"""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+from brute_force import OUT, as_typed, partitions, sizes_of
+from rationals import exactly, is_semidefinite
+
+HALF = Fraction(1, 2)
+
+
+def outer(a, b=None):
+    return np.outer(a, a if b is None else b)
+
+
+def common_step(numbers):
+    scale = math.lcm(*(number.denominator for number in numbers))
+    return Fraction(math.gcd(*(int(number * scale) for number in numbers)), scale) or 1
+
+
+@dataclass
+class Problem:
+    """value = constant + ⟨C, Z⟩/2, with C = edges + 2·diag(linear) - price·mass·massᵀ."""
+
+    edges: np.ndarray
+    linear: np.ndarray
+    mass: np.ndarray
+    price: Fraction = 0
+    constant: Fraction = 0
+    unit: Fraction = 1
+    clusters: int | None = None
+    sizes: list | None = None
+    limit: int | None = None
+    outliers: bool = False
+
+    def __post_init__(self):
+        self.n = len(self.edges)
+        self.c = self.edges + 2 * np.diag(self.linear) - self.price * outer(self.mass)
+
+    def value(self, labels):
+        """Minus infinity, unless it is a competitor."""
+        sizes = sizes_of(labels)
+        if (
+            (OUT in labels and not self.outliers)
+            or len(sizes) > (self.clusters or self.n)
+            or sorted(self.sizes or sizes) != sizes
+            or max(sizes, default=0) > (self.limit or self.n)
+        ):
+            return -math.inf
+        together = np.array([[a == b != OUT for a in labels] for b in labels])
+        return self.constant + HALF * self.c[together].sum()
+
+    def round_down(self, bound):
+        if abs(bound) == math.inf:
+            return bound
+        pairs = np.triu_indices(self.n, 1)
+        step = common_step([*self.c[pairs], *(self.c.diagonal() * HALF * self.outliers)])
+        bases = [self.constant + HALF * self.c.trace()]
+        if self.clusters == 2 and self.price:
+            squares = [k**2 + (self.n - k) ** 2 for k in range(self.n)]
+            bases = [self.constant - HALF * self.price * square for square in squares]
+            step = common_step(self.edges[pairs])
+        return max(base + (bound - base) // step * step for base in bases)
+
+
+def problem_of(matrix, model, sizes=None, clusters=None, **options):
+    n, number = len(matrix), {key: as_typed([value])[0] for key, value in options.items()}
+    w = np.array(as_typed(matrix.ravel())).reshape(n, n)
+    loops, ones = w.diagonal().copy(), exactly(np.ones(n))
+    np.fill_diagonal(w, 0)
+    total, plain = w.sum() / 2, Problem(w, 0 * ones, ones, clusters=clusters)
+    assert model in ("qubo", "ising") or not loops.any()
+    price = number.get("penalty", number.get("resolution"))
+    binary = replace(plain, edges=-w, clusters=1, outliers=True)
+    match model:
+        case "bisection" | "multisection" | "general":
+            return replace(plain, clusters=len(sizes), sizes=sizes, outliers=model == "general")
+        case "correlation" | "censored":
+            return replace(plain, clusters=2 if model == "censored" else clusters)
+        case "maxcut":
+            return replace(plain, edges=-w, constant=total, clusters=2)
+        case "balanced":
+            limit = math.floor((1 + number["imbalance"]) * -(-n // clusters))
+            return replace(plain, limit=min(limit, n))
+        case "penalized" | "cpm":
+            return replace(plain, price=price, constant=price * n / 2, unit=1 + (model == "cpm"))
+        case "general-penalized":
+            linear = -ones * number["inlier_penalty"] / 2
+            return replace(plain, price=price, linear=linear, outliers=True)
+        case "modularity":
+            return replace(plain, price=price / (2 * total), mass=w.sum(axis=1), unit=1 / total)
+        case "qubo":
+            return replace(binary, linear=-loops)
+        case "ising":
+            linear, constant = (w.sum(axis=1) - loops) / 2, (loops.sum() - total) / 4
+            return replace(binary, linear=linear, constant=constant, unit=4)
+
+
+@dataclass
+class Subproblem:
+    """value = offset + (1 - κ)/2·⟨C, Y⟩, where the whole problem's Y is lift·Y·liftᵀ."""
+
+    problem: Problem
+    whole_c: np.ndarray
+    whole_sparse: np.ndarray
+    """C without the penalty."""
+    offset: Fraction
+    clusters: int | None
+    outliers: bool
+    lift: np.ndarray
+    apart: frozenset = frozenset()
+    inliers: frozenset = frozenset()
+
+    def __post_init__(self):
+        self.n, self.count = self.lift.shape[1], self.lift.sum(axis=0)
+        self.c = self.lift.T @ self.whole_c @ self.lift
+        self.sparse = self.lift.T @ self.whole_sparse @ self.lift
+        has_share = not self.outliers and self.clusters not in (None, 1)
+        self.share = Fraction(1, self.clusters) if has_share else Fraction(0)
+
+    @classmethod
+    def whole(cls, p):
+        if p.clusters == 1 and p.outliers and not p.sizes:
+            border = (p.edges.sum(axis=1) / 2 + p.linear)[:, None]
+            c = np.block([[p.edges * HALF, border], [border.T, 0]])
+            offset = p.constant + border.sum() / 2 - p.edges.sum() / 8
+            return cls(p, c, c, offset, 2, False, np.eye(p.n + 1, dtype=object))
+        sparse, lift = p.edges + 2 * np.diag(p.linear), np.eye(p.n, dtype=object)
+        sub = cls(p, p.c, sparse, p.constant, p.clusters, p.outliers, lift)
+        sub.offset += sub.share * p.c.sum() / 2
+        return sub
+
+    def joined(self, leader, sides):
+        leaders = sorted(set(leader))
+        assert all(leader[i] == i for i in leaders)
+        image = [leaders.index(i) for i in leader]
+        step = np.zeros((self.n, len(leaders)), object)
+        step[range(self.n), image] = sides
+        apart = frozenset(tuple(sorted((image[i], image[j]))) for i, j in self.apart)
+        inliers = frozenset(image[i] for i in self.inliers)
+        return replace(self, lift=self.lift @ step, apart=apart, inliers=inliers)
+
+
+class Certificate:
+    def __init__(self, path):
+        with np.load(path) as archive:
+            self.arrays = dict(archive)
+        self.header = json.loads(self.arrays["header"].tobytes())
+
+    def array(self, reference, dtype="float64"):
+        """A view, through which a test can alter it."""
+        start, *shape = reference
+        return self.arrays[dtype][start : start + math.prod(shape)].reshape(shape)
+
+    def recheck(self, matrix, leeway=0):
+        """`leeway` is for measured numbers, whose claim may rest on a proof of uniqueness."""
+        problem, claims = problem_of(matrix, **self.header["model"]), self.header["claims"]
+        done = []
+        for record in self.header["proof"]:
+            first = len(done) - record.get("subproofs", 0)
+            done[first:] = [(record, done[first:])]
+        (proof,) = done
+        bound = problem.unit * problem.round_down(self.bound(Subproblem.whole(problem), *proof))
+        labels = [OUT if code < 0 else code for code in self.arrays["labels"].tolist()]
+        objective = problem.unit * problem.value(labels)
+        assert float(objective) == claims["objective"]
+        assert float(bound - Fraction(leeway)) <= claims["upper_bound"], "the bound is not proved"
+        if claims["verdict"] == "optimal":
+            assert bound - objective <= claims["tolerance"] + leeway, "the gap is not closed"
+
+    def bound(self, sub, record, below):
+        return getattr(self, "_" + record["kind"])(sub, record, *below)
+
+    def _enumeration(self, sub, _):
+        p = sub.problem
+        return max(map(p.value, partitions(p.n, p.clusters, p.outliers)))
+
+    def _termwise(self, sub, _):
+        p = sub.problem
+
+        def earned(each):
+            return (np.maximum(each, 0) if p.outliers else each).sum()
+
+        vertices, squared = earned(p.linear), p.mass.sum() ** 2 * p.price / 2
+        if p.price < 0 or not p.outliers:
+            vertices -= squared / (1 if p.price < 0 else min(p.clusters or p.n, p.n))
+        if p.price >= 0:
+            vertices = min(vertices, earned(p.c.diagonal() * HALF))
+        return p.constant + HALF * np.maximum(p.edges, 0).sum() + vertices
+
+    def _decided(self, sub, _):
+        p, vertices = sub.problem, range(sub.n)
+        inside = sorted(sub.inliers) if sub.outliers else list(vertices)
+        most = max(p.sizes) if p.sizes else p.limit
+        if most and sub.share != HALF and any(sub.count[inside] > most):
+            return -math.inf
+        needed = {*combinations(inside, 2), *((i, i) for i in vertices if i not in inside)}
+        assert needed <= sub.apart, "a choice is left"
+        rows = [tuple(row) if row[inside].any() else OUT for row in sub.lift]
+        if len(rows) > p.n:
+            rows = [row if row == rows[-1] else OUT for row in rows[:-1]]
+        return p.value(rows)
+
+    def _branch(self, sub, record, together, apart):
+        i, j = sorted(record["pair"])
+        assert 0 <= i < j + sub.outliers
+        leader, sides = [i if k == j else k for k in range(sub.n)], [1] * sub.n
+        first = replace(sub, inliers=sub.inliers | {i}).joined(leader, sides)
+        sides[j] = -1
+        if sub.share == HALF:
+            second = sub.joined(leader, sides)
+        else:
+            second = replace(sub, apart=sub.apart | {(i, j)})
+        return max(self.bound(first, *together), self.bound(second, *apart))
+
+    def _reducible(self, sub, record):
+        p = sub.problem
+        assert (sub.share, p.price, p.sizes, p.limit) == (HALF, 0, None, None)
+        return self.array(record["leader"], "int32").tolist(), sub.c - np.diag(sub.c.diagonal())
+
+    def _followers(self, sub, record, rest):
+        leader, edges = self._reducible(sub, record)
+        sides = [-1 if edges[i, k] < 0 else 1 for i, k in enumerate(leader)]
+        moves = [abs(edges[i]).sum() - 2 * abs(edges[i, k]) for i, k in enumerate(leader) if i != k]
+        loss = sum(max(move, 0) for move in moves)
+        return self.bound(sub.joined(leader, sides), *rest) + loss
+
+    def _components(self, sub, record, rest):
+        piece, edges = self._reducible(sub, record)
+        assert all(piece[i] == piece[j] for i, j in np.argwhere(edges)), "an edge leaves a piece"
+        assert all(piece[k] == k for k in piece)
+        leader = [piece[0] if piece[i] == i else i for i in range(sub.n)]
+        return self.bound(sub.joined(leader, [1] * sub.n), *rest)
+
+    def _sum(self, sub, record, *proofs):
+        p, part = sub.problem, self.array(record["part"], "int32")
+        assert set(part) == set(range(len(proofs)))
+        assert np.all(p.c[part[:, None] != part] <= 0), "two parts attract each other"
+        total = p.constant
+        for k, proof in enumerate(proofs):
+            own = part == k
+            terms = {"edges": p.edges[own][:, own], "linear": p.linear[own], "mass": p.mass[own]}
+            piece = replace(p, **terms, constant=0, sizes=None, limit=None)
+            total += piece.round_down(self.bound(Subproblem.whole(piece), *proof))
+        return total
+
+    def _dual(self, sub, record):
+        p, count, floor = sub.problem, sub.count, -sub.share / (1 - sub.share)
+        d = exactly(self.array(record["diagonal"]))
+        assert len(d) == sub.n
+        s, terms = np.diag(d) - sub.c, [*(np.maximum(d, 0) if sub.outliers else d)]
+        if price := Fraction(record.get("size", 0)):
+            assert p.sizes or price > 0 or self._size(sub) == 0
+            s, terms = s + price * outer(count), [*terms, price * self._size(sub)]
+        if trace := Fraction(record.get("trace", 0)):
+            assert sub.outliers
+            s, terms = s + trace * np.diag(count), [*terms, trace * sum(p.sizes)]
+        if "balance" in record:
+            assert self._size(sub) == 0
+            half = outer(exactly(self.array(record["balance"])), count)
+            s = s + half + half.T
+        blocks = self._blocks(record) if "factors" in record else np.zeros_like(s)
+        terms.append(-floor * blocks.sum())
+        cuts = np.zeros_like(s)
+        for multiplier, entries, limit in self._cuts(sub, record, floor):
+            terms.append(multiplier * limit)
+            for i, j, sign in entries:
+                cuts[i, j] += sign * multiplier / 2
+                cuts[j, i] += sign * multiplier / 2
+        s = s - blocks + cuts
+
+        if "scale" in record:
+            scale = self.array(record["scale"])
+        else:
+            magnitude = sum(map(abs, [*terms, *(d - sub.sparse.diagonal()), trace * p.n]))
+            typical = float(magnitude - floor * blocks.sum()) / sub.n or 1.0
+            rows = np.abs((cuts - sub.sparse).astype(float) * (1 - np.eye(sub.n))).sum(axis=1)
+            if "anchor" in record:
+                scale = np.maximum(s.diagonal().astype(float), rows / 256)
+                scale[scale < 1e-20 * typical] = typical
+            else:
+                scale = np.maximum(s.diagonal().astype(float), rows).clip(typical / 10) ** 0.5
+        # Floating point proposes the shift, and exact elimination proves it.
+        eigenvalues = np.linalg.eigvalsh(s.astype(float) / np.sqrt(outer(scale)))
+        shift, nudge = Fraction(max(-eigenvalues[0], 0)), np.abs(eigenvalues).max() * 2.0**-52
+        while not is_semidefinite(s + shift * np.diag(exactly(scale))):
+            shift, nudge = shift + Fraction(nudge), 2 * nudge
+        return sub.offset + (1 - sub.share) / 2 * (sum(terms) + shift * exactly(scale).sum())
+
+    def _size(self, sub):
+        p = sub.problem
+        sizes = p.sizes or [p.limit] * (p.n // p.limit) + [p.n % p.limit]
+        return max(sum(size**2 for size in sizes) - sub.share * p.n**2, 0) / (1 - sub.share)
+
+    def _blocks(self, record):
+        group = self.array(record["anchor"], "int32")
+        f = exactly(self.array(record["factors"]))[:, group]
+        blocks = f + f.T
+        if "coupling" in record:
+            blocks = exactly(self.array(record["coupling"]))[group][:, group] * f * f.T
+        blocks[group[:, None] == group] = 0
+        assert blocks.min() >= 0, "B is negative"
+        return blocks
+
+    def _cuts(self, sub, record, floor):
+        """For each, its multiplier, and that Σ sign·Y_ij over its entries is at most its limit."""
+        for part in record.get("cuts", ()):
+            multipliers = exactly(self.array(part["multipliers"]))
+            if "pairs" in part:
+                pairs = np.sort(self.array(part["pairs"], "int32")).tolist()
+                for multiplier, (i, j) in zip(multipliers, pairs, strict=True):
+                    is_apart = (i, j) in sub.apart
+                    assert is_apart or (i == j and i in sub.inliers), "no such decision"
+                    yield multiplier, [(i, j, 1)], floor if is_apart else 1
+                continue
+            rows = self.array(part["vertices"], "int32"), self.array(part["signs"], "int8").tolist()
+            for multiplier, vertices, signs in zip(multipliers, *rows, strict=True):
+                assert multiplier >= 0, "a multiplier is negative"
+                signed, total = list(zip(vertices, signs, strict=True)), sum(signs)
+                entries = [(i, j, -a * b) for (i, a), (j, b) in combinations(signed, 2)]
+                entries += [(i, i, -1) for i, a in signed if a < 0]
+                r = sub.clusters if sub.share else 0
+                least = sum(x * (x - 1) for x in ((total + k) // r for k in range(r)))
+                limit = (sub.share * total * (total - 1) - least) / (2 * (1 - sub.share))
+                yield multiplier, entries, limit
