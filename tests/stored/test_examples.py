@@ -13,7 +13,11 @@ from rational_recheck import Certificate
 import sbmcert
 
 HERE = Path(__file__).parent
-FORMAT_2 = sorted(path.stem for path in (HERE / "format_2").glob("*.txt"))
+# The other flows there share one graph, and are verified in tests/certify/test_flow_ladder.py.
+FORMAT_2 = [
+    *("termwise", "enumeration", "flow", "branch", "followers", "components", "sum"),
+    *("dual-balance", "dual-cuts", "dual-outliers", "dual-product-blocks", "dual-undecided"),
+]
 
 
 class Example(Certificate):
