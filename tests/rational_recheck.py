@@ -177,7 +177,7 @@ class Certificate:
             assert bound - objective <= claims["tolerance"] + leeway, "the gap is not closed"
 
     def bound(self, sub, record, below):
-        return getattr(self, "_" + record["kind"])(sub, record, *below)
+        return getattr(self, "_" + record["kind"].replace("-", "_"))(sub, record, *below)
 
     def _enumeration(self, sub, _):
         p = sub.problem
@@ -249,8 +249,66 @@ class Certificate:
             own = part == k
             terms = {"edges": p.edges[own][:, own], "linear": p.linear[own], "mass": p.mass[own]}
             piece = replace(p, **terms, constant=0, sizes=None, limit=None)
-            total += piece.round_down(self.bound(Subproblem.whole(piece), *proof))
+            total += self._whole(piece, proof)
         return total
+
+    def _whole(self, problem, proof):
+        return problem.round_down(self.bound(Subproblem.whole(problem), *proof))
+
+    def _small_parts(self, sub, record):
+        count = self.array(record["part"], "int32").max() + 1
+        return self._sum(sub, record, *[({"kind": "enumeration"}, [])] * count)
+
+    def _joins(self, sub, record):
+        """The leaders, those who follow them, and what each pair earns together."""
+        p, leader = sub.problem, self.array(record["leader"], "int32")
+        assert (p.sizes, p.limit, p.outliers, p.price >= 0) == (None, None, False, True)
+        return leader, np.flatnonzero(leader != range(p.n)), p.c - np.diag(p.c.diagonal())
+
+    def _joined(self, sub, leader, rest, sides=1):
+        p, lift = sub.problem, sub.whole(sub.problem).joined(leader.tolist(), sides).lift
+        edges, mass = lift.T @ p.edges @ lift, lift.T @ p.mass
+        np.fill_diagonal(edges, 0)
+        smaller = replace(p, edges=edges, linear=0 * mass, mass=mass, constant=0)
+        constant = p.value(lift.sum(axis=1).tolist()) - smaller.value([0] * smaller.n)
+        return self._whole(replace(smaller, constant=constant), rest)
+
+    def _dominated(self, sub, record, rest):
+        (leader, followers, pairs), sides = self._joins(sub, record), [1] * sub.problem.n
+        for i in followers:
+            if pairs[i, leader[i]] < 0 and sub.share == HALF and not sub.problem.price:
+                sides[i] = -1
+            assert 2 * sides[i] * pairs[i, leader[i]] >= abs(pairs[i]).sum(), "no edge dominates"
+        return self._joined(sub, leader, rest, sides)
+
+    def _twins(self, sub, record, rest):
+        leader, followers, pairs = self._joins(sub, record)
+        for i in followers:
+            own = leader == leader[i]
+            assert np.all(pairs[i, ~own] == pairs[leader[i], ~own]), "they are not twins"
+            assert pairs[i, own].min() >= 0, "twins repel each other"
+        return self._joined(sub, leader, rest)
+
+    def _cohesive(self, sub, record, rest):
+        p, (leader, followers, _) = sub.problem, self._joins(sub, record)
+        reaches = np.linalg.matrix_power((p.edges > 0) | np.eye(p.n, dtype=bool), p.n)
+        for i in followers:
+            edges, mass = p.edges[reaches[i]][:, reaches[i]], p.mass[reaches[i]]
+            assert (p.clusters, reaches[i, leader[i]]) == (None, True)
+            assert edges[edges != 0].min() >= p.price * np.triu(outer(mass), 1).sum()
+        return self._joined(sub, leader, rest)
+
+    def _detached(self, sub, record, rest):
+        p = sub.problem
+        assert (p.price, p.sizes, p.limit, p.outliers) == (0, None, None, False)
+        ends = np.argwhere(np.triu(p.edges)).tolist()
+        listed = list(zip(self.array(record["block"], "int32").tolist(), ends, strict=True))
+        copies = sorted({(block, i) for block, pair in listed for i in pair})
+        edges, ones = exactly(np.zeros((len(copies),) * 2)), exactly(np.ones(len(copies)))
+        for block, (i, j) in listed:
+            edges[copies.index((block, i)), copies.index((block, j))] = p.edges[i, j]
+        terms = {"edges": edges + edges.T, "linear": 0 * ones, "mass": ones}
+        return self._whole(replace(p, **terms, constant=p.constant + p.linear.sum()), rest)
 
     def _dual(self, sub, record):
         p, count, floor = sub.problem, sub.count, -sub.share / (1 - sub.share)

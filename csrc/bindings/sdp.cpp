@@ -1,7 +1,9 @@
 #include "bindings/common.hpp"
+#include "bounds/blocks.hpp"
 #include "bounds/minimize.hpp"
 #include "bounds/repair.hpp"
 #include "bounds/separate.hpp"
+#include "checker/components.hpp"
 
 namespace sbmcert::bindings {
 namespace {
@@ -122,6 +124,9 @@ void bind_sdp(py::module_& module) {
                           to_array(std::move(repair.needs)));
       },
       "graph"_a, "sign"_a, exact("sides"), exact("d"), "caution"_a);
+  module.def("edge_blocks", [](const Graph& graph) {
+    return to_array(without_gil([&] { return edge_blocks(graph); }));
+  });
   module.def("component_leaders", [](const Graph& graph, int sign) {
     return to_array(without_gil([&] { return component_leaders(graph, sign); }));
   });

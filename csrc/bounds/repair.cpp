@@ -138,20 +138,4 @@ Repair repair_weak_vertices(const Graph& graph, double sign, Numbers sides, Numb
   return repair;
 }
 
-std::vector<Vertex> component_leaders(const Graph& graph, int sign) {
-  std::vector<Vertex> leader(graph.n, -1), waiting;
-  for (Vertex first = 0; first < graph.n; ++first) {
-    if (leader[first] >= 0) continue;
-    leader[first] = first;
-    for (waiting = {first}; !waiting.empty();) {
-      const Vertex i = waiting.back();
-      waiting.pop_back();
-      graph.for_each_neighbour(i, [&](Vertex j, double weight) {
-        if (leader[j] < 0 && sign * weight >= 0) leader[j] = first, waiting.push_back(j);
-      });
-    }
-  }
-  return leader;
-}
-
 }  // namespace sbmcert

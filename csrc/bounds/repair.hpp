@@ -22,8 +22,4 @@ struct Repair {
 Repair repair_weak_vertices(const Graph& graph, double sign, Numbers sides, Numbers d,
                             double caution);
 
-// For each vertex, the least vertex of its connected component. Unless `sign` is 0, only the edges
-// whose weight has that sign connect.
-std::vector<Vertex> component_leaders(const Graph& graph, int sign);
-
 }  // namespace sbmcert

@@ -201,7 +201,7 @@ class Group {
   bool holds_together() {
     std::vector<double> x(size());
     search(0, 0, [&](Vertex b, Vertex a, double) { return x[b] = x[a] + 1, true; });
-    if (x[queue_.back()] < 8) return true;  // Too small a range to show anything.
+    if (x[queue_.back()] < 5) return true;  // Too small a range to show anything.
     double form = 0;
     for (Vertex a = 0; a < size(); ++a) {
       form += pull_[a] * x[a] * x[a];

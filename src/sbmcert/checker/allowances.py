@@ -5,7 +5,7 @@ csrc/checker/allowances.hpp has those of the kernels. Three more go with roundin
 is exact. With u the unit roundoff, a sum of k terms errs by at most k·u·(their magnitudes).
 """
 
-from sbmcert.core.arrays import ROUNDOFF
+from sbmcert.core.arrays import ROUNDOFF, Floats
 
 
 def coefficients(magnitude: float, degree: int) -> float:
@@ -36,6 +36,14 @@ def misplaced_optimum(rounding: float) -> float:
     The doubles may overrate the first by `rounding`, and underrate the second by as much.
     """
     return 2 * rounding
+
+
+def small_parts(magnitudes: Floats, terms: int) -> Floats:
+    """The error of a value of each part, which is a sum of `terms` in any order.
+
+    A term is within 12 roundoffs, and one more for each penalty, which `terms` counts too.
+    """
+    return (16 + 2 * terms) * ROUNDOFF * magnitudes
 
 
 def dual_value(magnitude: float, n: int) -> float:

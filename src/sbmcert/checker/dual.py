@@ -76,7 +76,7 @@ def dual_bound(slack: Slack, goal: Goal) -> Bound:
 
 def _spectrum(slack: Slack, goal: Goal, *, ideal: float, enough: float) -> spectrum.Spectrum:
     operator, n = slack.operator, slack.relaxation.n
-    is_closed_form = slack.dual.anchor is not None and not slack.dual.cuts
+    is_closed_form = bool(slack.dual.anchor and (slack.dual.blocks or not slack.dual.cuts))
     wants_dense = goal.deterministic or goal.prefers_dense or not is_closed_form
     if wants_dense and n <= spectrum.DENSE_VERTICES:
         return spectrum.by_factorization(operator, slack.scale)

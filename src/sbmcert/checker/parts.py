@@ -16,8 +16,9 @@ from sbmcert import _core
 from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.path import common_parent
 from sbmcert.checker.relaxation import Relaxation
-from sbmcert.core.arrays import Indices
+from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.graph import Graph
+from sbmcert.core.problem import Problem
 
 
 @dataclass(eq=False)
@@ -52,17 +53,22 @@ def members(part: Indices) -> list[Indices]:
     return np.split(order, np.cumsum(np.bincount(part))[:-1])
 
 
-def split(relaxation: Relaxation, part: Indices) -> list[Relaxation]:
-    problem = relaxation.problem
+def inner_edges(problem: Problem, part: Indices) -> tuple[Indices, Indices, Floats]:
+    """The edges inside parts. Raises ValueError unless the parts are independent."""
     if part.shape != (problem.graph.n,) or part.min() < 0 or not np.bincount(part).all():
         raise ValueError("the parts do not divide the vertices")
     lower, upper, weights = problem.graph.edges()
     inside = part[lower] == part[upper]
     if np.any(problem.sign * weights[~inside] > 0) or not problem.penalties_repel:
         raise ValueError("vertices of different parts gain from being together")
-    edges = np.flatnonzero(inside)
-    edges = edges[np.argsort(part[lower[edges]], kind="stable")]
-    ends = np.cumsum(np.bincount(part[lower[edges]], minlength=part.max() + 1))
+    return lower[inside], upper[inside], weights[inside]
+
+
+def split(relaxation: Relaxation, part: Indices) -> list[Relaxation]:
+    problem = relaxation.problem
+    lower, upper, weights = inner_edges(problem, part)
+    edges = np.argsort(part[lower], kind="stable")
+    ends = np.cumsum(np.bincount(part[lower], minlength=part.max() + 1))
     place, problems = np.empty(len(part), np.int32), []
     for vertices, own in zip(members(part), np.split(edges, ends[:-1]), strict=True):
         place[vertices] = np.arange(len(vertices))

@@ -8,6 +8,7 @@ import numpy as np
 
 from sbmcert.checker import allowances
 from sbmcert.checker.bound import Bound, Goal, Proof
+from sbmcert.checker.joins import check_leaders
 from sbmcert.checker.path import common_parent
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Floats, Indices
@@ -82,10 +83,7 @@ def allows_reductions(relaxation: Relaxation) -> bool:
 def reduced(relaxation: Relaxation, reduction: Reduction) -> Relaxation:
     if not allows_reductions(relaxation):
         raise ValueError("the problem allows no reductions")
-    leader, n = reduction.leader, relaxation.n
-    in_range = leader.shape == (n,) and 0 <= leader.min() <= leader.max() < n
-    if not in_range or np.any(leader[leader] != leader):
-        raise ValueError("the leaders of a reduction must lead themselves")
+    check_leaders(reduction.leader, relaxation.n)
     leader, sides, loss = reduction.joins(relaxation)
     (path,) = relaxation.path.split(_Applied(reduction), [relaxation.problem])
     smaller = relaxation.joined(path, leader, sides)

@@ -12,6 +12,8 @@ from sbmcert.checker.dual import Dual
 from sbmcert.checker.enumeration import Enumeration
 from sbmcert.checker.parts import Sum
 from sbmcert.checker.reduction import Reduced
+from sbmcert.checker.rewriting import Rewritten
+from sbmcert.checker.small_parts import SmallParts
 from sbmcert.checker.termwise import Termwise
 from sbmcert.io.text import plain
 from sbmcert.models import Model
@@ -175,7 +177,7 @@ def _bound(result: Result) -> str:
 
 def _proof(result: Result) -> str:
     proof = result.proof
-    while isinstance(proof, Reduced):
+    while isinstance(proof, Reduced | Rewritten):
         proof = proof.rest
     means = "exact reductions"
     if isinstance(proof, Enumeration):
@@ -184,6 +186,8 @@ def _proof(result: Result) -> str:
         means = "adding up the edge weights"
     elif isinstance(proof, Branch):
         means = f"branch and bound, {result.nodes:,} nodes"
+    elif isinstance(proof, SmallParts):
+        means = f"every partition of {proof.part.max() + 1:,} independent parts was tried"
     elif isinstance(proof, Sum):
         means = f"a sum over {len(proof.proofs):,} independent parts"
     elif isinstance(proof, Dual):

@@ -62,6 +62,7 @@ class _Ladder:
         self._relaxation, self._effort = incumbent.relaxation, incumbent.effort
         self._graph = incumbent.problem.graph
         self._last_spread: Partition | None = None
+        self._may_split = True
 
     def climb(self) -> None:
         incumbent, top = self.incumbent, RUNGS.index(self._effort.rung)
@@ -77,6 +78,7 @@ class _Ladder:
 
     def climb_part(self) -> None:
         """Nothing is quicker for a tiny part than to try every partition."""
+        self._may_split = False
         if not (self._graph.n <= 10 and self._enumerate(_INSTANT_ENUMERATION)):
             self.climb()
 
@@ -133,7 +135,7 @@ class _Ladder:
             incumbent.accept(dual_bound(slack, goal))
 
     def _climb_searches(self) -> None:
-        from sbmcert.search.decomposition import independent_parts, solve_parts
+        from sbmcert.search.decomposition import solve_smaller
         from sbmcert.search.race import race
 
         incumbent, effort = self.incumbent, self._effort
@@ -148,8 +150,7 @@ class _Ladder:
             self._spread_pulls()
         if incumbent.decided or not effort.remaining:
             return
-        if incumbent.whole is None and (part := independent_parts(incumbent.problem)) is not None:
-            solve_parts(incumbent, part, lambda each: _Ladder(each).climb_part())
+        if self._may_split and solve_smaller(incumbent, lambda each: _Ladder(each).climb_part()):
             return
         race(incumbent, self._sdp_rounds())
 

@@ -5,6 +5,8 @@ import numpy as np
 from sbmcert import _core
 from sbmcert.checker.reduction import Components, Followers, allows_reductions, reduced
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.graph import Graph
 
 _MOST_ROUNDS = 60
 
@@ -21,21 +23,35 @@ def reduce(relaxation: Relaxation, most_loss: float) -> tuple[Relaxation, int]:
 
 
 def _followers(relaxation: Relaxation, rng: np.random.Generator) -> Followers | None:
-    lower, upper, weights = relaxation.graph.edges()
-    vertices = np.arange(relaxation.n, dtype=np.int32)
-    strengths, leader = relaxation.graph.core.absolute_strengths, vertices.copy()
-    for follower, other in ((lower, upper), (upper, lower)):
-        dominant = 2 * np.abs(weights) >= strengths[follower]
-        leader[follower[dominant]] = other[dominant]
-    willing = leader != vertices
+    graph = relaxation.graph
+    leader = dominant_neighbours(graph, graph.core.absolute_strengths)
     # A round copies the graph, which a handful of joins does not repay.
-    if willing.sum() <= relaxation.n // 1000:
+    if np.count_nonzero(leader != np.arange(graph.n)) <= graph.n // 1000:
         return None
-    # Of two in a row that would follow, the one of lower priority goes first.
-    priority = np.where(willing, rng.permutation(relaxation.n), relaxation.n)
+    return Followers(without_chains(leader, rng))
+
+
+def dominant_neighbours(graph: Graph, strengths: Floats, sign: int = 0) -> Indices:
+    """For each vertex, the other end of an edge with half its strength, or else itself.
+
+    Unless `sign` is 0, only the edges of that sign count.
+    """
+    (lower, upper, weights), leader = graph.edges(), np.arange(graph.n, dtype=np.int32)
+    twice = 2 * (sign * weights if sign else np.abs(weights))
+    for follower, other in ((lower, upper), (upper, lower)):
+        dominant = twice >= strengths[follower]
+        leader[follower[dominant]] = other[dominant]
+    return leader
+
+
+def without_chains(leader: Indices, rng: np.random.Generator) -> Indices:
+    """Of two in a row that would follow, the one of lower priority goes first."""
+    n = len(leader)
+    vertices = np.arange(n, dtype=np.int32)
+    priority = np.where(leader != vertices, rng.permutation(n), n)
     goes = priority < priority[leader]
     goes &= ~np.isin(vertices, leader[goes])
-    return Followers(np.where(goes, leader, vertices))
+    return np.where(goes, leader, vertices)
 
 
 def _components(relaxation: Relaxation) -> Components | None:

@@ -11,9 +11,12 @@ from sbmcert.checker.cuts import Cuts, FixedEntries
 from sbmcert.checker.dual import Dual
 from sbmcert.checker.enumeration import Enumeration
 from sbmcert.checker.flow import Flow
+from sbmcert.checker.joins import Cohesive, Dominated, Join, Twins
 from sbmcert.checker.multipliers import Blocks, DualPoint
 from sbmcert.checker.parts import Sum
 from sbmcert.checker.reduction import Components, Followers, Reduced
+from sbmcert.checker.rewriting import Detached, Rewritten
+from sbmcert.checker.small_parts import SmallParts
 from sbmcert.checker.termwise import Termwise
 from sbmcert.core.errors import CertificateError
 from sbmcert.results.stored.archive import Archive, Pools
@@ -24,6 +27,7 @@ REDUCTIONS: dict[str, type[Followers | Components]] = {
     "followers": Followers,
     "components": Components,
 }
+_JOINS: dict[str, type[Join]] = {"dominated": Dominated, "twins": Twins, "cohesive": Cohesive}
 _WITHOUT_DATA: dict[str, type[Proof]] = {
     "termwise": Termwise,
     "enumeration": Enumeration,
@@ -39,7 +43,7 @@ _FLOW_ARRAYS = {
     "gains": np.float16,
 }
 _FLOW_KEYS = ("demand", "width", "passes", "unit", "least_length", "slack")
-_NAMES = {kind: name for name, kind in [*REDUCTIONS.items(), *_WITHOUT_DATA.items()]}
+_NAMES = {kind: name for name, kind in (REDUCTIONS | _JOINS | _WITHOUT_DATA).items()}
 
 
 def to_records(proof: Proof, pools: Pools) -> list[Record]:
@@ -77,8 +81,17 @@ def _record(proof: Proof, pools: Pools) -> tuple[Record, Sequence[Proof]]:
         case Branch(pair, together, apart):
             return {"kind": "branch", "pair": pair}, (together, apart)
         case Reduced(reduction, rest):
-            leader = pools.add(reduction.leader, np.int32)
-            return {"kind": _NAMES[type(reduction)], "leader": leader}, (rest,)
+            pooled = pools.add(reduction.leader, np.int32)
+            return {"kind": _NAMES[type(reduction)], "leader": pooled}, (rest,)
+        case Rewritten(Detached(block), rest, target):
+            return {"kind": "detached", "block": pools.add(block, np.int32), "target": target}, (
+                rest,
+            )
+        case Rewritten(Join(leader) as join, rest, target):
+            record = {"leader": pools.add(leader, np.int32), "target": target}
+            return {"kind": _NAMES[type(join)], **record}, (rest,)
+        case SmallParts(part):
+            return {"kind": "small-parts", "part": pools.add(part, np.int32)}, ()
         case Sum(part, proofs, targets):
             return {"kind": "sum", "part": pools.add(part, np.int32), "targets": targets}, proofs
     return {"kind": _NAMES[type(proof)]}, ()
@@ -97,6 +110,14 @@ def _proof(record: Record, below: list[Proof], archive: Archive) -> Proof:
             return Branch((first, second), together, apart)
         case kind, [rest] if kind in REDUCTIONS:
             return Reduced(REDUCTIONS[kind](archive.pooled(record["leader"], np.int32)), rest)
+        case "detached", [rest]:
+            blocks = Detached(archive.pooled(record["block"], np.int32))
+            return Rewritten(blocks, rest, float(record["target"]))
+        case kind, [rest] if kind in _JOINS:
+            join = _JOINS[kind](archive.pooled(record["leader"], np.int32))
+            return Rewritten(join, rest, float(record["target"]))
+        case "small-parts", []:
+            return SmallParts(archive.pooled(record["part"], np.int32))
         case "sum", _:
             targets = tuple(map(float, record["targets"]))
             return Sum(archive.pooled(record["part"], np.int32), tuple(below), targets)

@@ -1,0 +1,173 @@
+"""Finds a smaller problem with the same optimum, and carries partitions and bounds back from it.
+
+checker/joins.py and checker/rewriting.py state the rules, and check them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmcert import _core
+from sbmcert.checker.joins import Cohesive, Dominated, Join, Twins, adds_exactly, allows_joins
+from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.rewriting import Detached, Rule, rewriting_bound, rewritten
+from sbmcert.checker.termwise import termwise_bound
+from sbmcert.core.arrays import Indices
+from sbmcert.core.graph import Graph
+from sbmcert.core.partition import Partition
+from sbmcert.core.problem import Problem
+from sbmcert.search.incumbent import Incumbent
+from sbmcert.search.reduce import dominant_neighbours, without_chains
+
+# A step copies the graph, which is not repaid unless it takes this share of the vertices away.
+_LEAST_SHARE = 0.01
+_MOST_ROUNDS = 40
+
+
+class Step(NamedTuple):
+    rule: Rule
+    before: Problem
+    after: Relaxation
+    start: Partition
+    """The best partition so far, in the problem after."""
+
+
+def rewriting_steps(incumbent: Incumbent) -> list[Step]:
+    """Joins, for as long as they pay, and then blocks."""
+    relaxation, best, steps = incumbent.relaxation, incumbent.best, []
+    problem, rng = relaxation.problem, np.random.default_rng(incumbent.effort.seed)
+    if not allows_joins(problem) or (problem.clusters == 2 and problem.penalties):
+        return []
+
+    def take(rule: Rule, origin: Indices) -> None:
+        nonlocal relaxation, best
+        before, relaxation = relaxation.problem, rewritten(relaxation, rule)
+        best = Partition.canonical(relaxation.graph, best.codes[origin])
+        steps.append(Step(rule, before, relaxation, best))
+
+    for _ in range(_MOST_ROUNDS):
+        count = len(steps)
+        for propose in (_cohesive, _twins, _dominated):
+            if incumbent.effort.remaining and (join := propose(relaxation.problem, best, rng)):
+                take(join, np.flatnonzero(~join.follows).astype(np.int32))
+        if len(steps) == count:
+            break
+    if blocks := _blocks(relaxation.problem):
+        take(blocks, blocks.copies(relaxation.graph)[0])
+    return steps
+
+
+def solve_rewritten(
+    whole: Incumbent, steps: list[Step], climb: Callable[[Incumbent], None]
+) -> None:
+    *_, relaxation, start = steps[-1]
+    rest = Incumbent(
+        relaxation,
+        start,
+        whole.effort,
+        adopt=whole.adopt,
+        tolerance=whole.tolerance,
+        whole=whole.whole,
+    )
+    rest.accept(termwise_bound(relaxation))
+    _gather(whole, rest, steps)
+    try:
+        if not whole.decided:
+            climb(rest)
+    finally:
+        _gather(whole, rest, steps)
+        whole.nodes, whole.stopped = whole.nodes + rest.nodes, rest.stopped
+
+
+def _gather(whole: Incumbent, rest: Incumbent, steps: list[Step]) -> None:
+    if rest.method == "branch":
+        whole.rung = "branch"
+    for partition in filter(None, (rest.best, rest.tie)):
+        for step in reversed(steps):
+            partition = _restored(step, partition)
+        whole.offer(partition)
+    if (bound := rest.bound) is not None:
+        for _ in steps:
+            bound = rewriting_bound(bound)
+        whole.accept(bound)
+
+
+def _restored(step: Step, partition: Partition) -> Partition:
+    graph = step.before.graph
+    if isinstance(step.rule, Join):
+        codes = partition.codes[step.rule.image] ^ step.rule.opposes(step.before)
+        return Partition.canonical(graph, codes)
+    # The blocks' own labels mean nothing to each other. Only which edges they cut does.
+    (lower, upper, _), n = graph.edges(), graph.n
+    is_cut = np.not_equal(*partition.codes[step.rule.copies(graph)[1]])
+    if step.before.clusters is None:
+        return Partition.canonical(graph, _pieces(n, [lower[~is_cut]], [upper[~is_cut]]))
+    # Vertex i + n stands for the side opposite to i.
+    across = (n * is_cut).astype(np.int32)
+    pieces = _pieces(2 * n, [lower, lower + n], [upper + across, upper + n - across])
+    return Partition.canonical(graph, (pieces[:n] > pieces[n:]).astype(np.int32))
+
+
+def _pieces(n: int, first: list[Indices], second: list[Indices]) -> Indices:
+    core = _core.graph_from_edges(n, first, second, [np.ones(len(ends)) for ends in first])[0]
+    return _core.component_leaders(core, 0)
+
+
+def _where_it_holds(join: Join, problem: Problem) -> Join | None:
+    n = problem.graph.n
+    if join.follows.sum() <= _LEAST_SHARE * n:
+        return None
+    join.leader = np.where(join.holds(problem), join.leader, np.arange(n, dtype=np.int32))
+    return join if join.follows.sum() > _LEAST_SHARE * n else None
+
+
+def _cohesive(problem: Problem, best: Partition, rng: np.random.Generator) -> Join | None:
+    graph = problem.graph
+    # Edges that repel could become parallel.
+    repels = problem.weights.by_sign[problem.sign > 0] != 0
+    if problem.clusters or (repels and not adds_exactly(problem)):
+        return None
+    piece = _core.component_leaders(graph.core, problem.sign)
+    is_split = np.bincount(piece, best.codes != best.codes[piece])[piece] > 0
+    leader = np.where(is_split, np.arange(graph.n, dtype=np.int32), piece)
+    return _where_it_holds(Cohesive(leader), problem)
+
+
+def _twins(problem: Problem, best: Partition, rng: np.random.Generator) -> Join | None:
+    """The ends of an edge are twins if their rows have the same hash, that edge left out."""
+    if not adds_exactly(problem):
+        return None
+    graph, (lower, upper, weights) = problem.graph, problem.graph.edges()
+    keys, rows = rng.integers(2**63, size=graph.n), np.zeros(graph.n, np.int64)
+    wholes = np.rint(weights * problem.weights.grid.scale).astype(np.int64)
+    at_lower, at_upper = wholes * keys[upper], wholes * keys[lower]
+    np.add.at(rows, lower, at_lower)
+    np.add.at(rows, upper, at_upper)
+    alike = np.flatnonzero(rows[lower] - at_lower == rows[upper] - at_upper)
+    alike = alike[best.codes[lower[alike]] == best.codes[upper[alike]]]
+    return _where_it_holds(Twins(_pieces(graph.n, [lower[alike]], [upper[alike]])), problem)
+
+
+def _dominated(problem: Problem, best: Partition, rng: np.random.Generator) -> Join | None:
+    graph, strengths = problem.graph, problem.graph.core.absolute_strengths
+    if not adds_exactly(problem):
+        # Only the joins of pendant vertices are sure to add up no weights.
+        strengths = np.where(np.diff(graph.core.offsets) > 1, np.inf, strengths)
+    sign = 0 if problem.clusters == 2 else problem.sign
+    join = _where_it_holds(Dominated(dominant_neighbours(graph, strengths, sign)), problem)
+    return join and Dominated(without_chains(join.leader, rng))
+
+
+def _blocks(problem: Problem) -> Detached | None:
+    graph = problem.graph
+    if problem.penalties or problem.clusters not in (None, 2) or not graph.m:
+        return None
+    block = _core.edge_blocks(graph.core)
+    hanging = block.max() + 1 - _components_with_edges(graph)
+    is_worth_it = hanging and graph.m - np.bincount(block).max() > _LEAST_SHARE * graph.n
+    return Detached(block) if is_worth_it else None
+
+
+def _components_with_edges(graph: Graph) -> int:
+    return int(np.count_nonzero(np.bincount(_core.component_leaders(graph.core, 0)) > 1))
