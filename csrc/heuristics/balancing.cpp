@@ -15,7 +15,7 @@ class Overload {
   double stiffness = 0;
 
   Overload(Level level, std::span<const double> capacities, Labels labels)
-      : masses_(level.masses), room_(capacities.begin(), capacities.end()) {
+      : masses_(level.masses), room_(capacities.begin(), capacities.end()), bias_(room_.size()) {
     for (size_t i = 0; i < labels.size(); ++i) room_[labels[i]] -= masses_[i];
     slack_ = std::max(std::reduce(room_.begin(), room_.end()), 0.0);
     // Surface tension would empty a part that may be empty, and no border is left to refill it by.
@@ -23,10 +23,18 @@ class Overload {
     for (const double mass : masses_) mean_mass_ += mass / masses_.size();
   }
 
+  // The method of multipliers: a part that stays too heavy is charged as if it were heavier yet.
+  void learn() {
+    for (size_t k = 0; k < room_.size(); ++k) {
+      bias_[k] = std::lerp(bias_[k], error(room_[k] + bias_[k]), 0.1);
+    }
+  }
+
   // From now on overload alone counts, and outweighs any cut.
   void harden() {
     stiffness *= 1e12;
     slack_ = HUGE_VAL;
+    std::ranges::fill(bias_, 0);
   }
 
   double mean_mass() const { return mean_mass_ > 0 ? mean_mass_ : 1; }
@@ -46,16 +54,15 @@ class Overload {
   }
 
  private:
-  double square(double room) const {
-    const double outside = room - std::min(std::max(room, 0.0), slack_);
-    return outside * outside;
-  }
+  double error(double room) const { return room - std::min(std::max(room, 0.0), slack_); }
+  double square(double room) const { return error(room) * error(room); }
   double rise(Label part, double freed) const {
-    return stiffness * (square(room_[part] + freed) - square(room_[part]));
+    const double room = room_[part] + bias_[part];
+    return stiffness * (square(room + freed) - square(room));
   }
 
   std::span<const double> masses_;
-  std::vector<double> room_;
+  std::vector<double> room_, bias_;
   double slack_ = 0, mean_mass_ = 0;
 };
 
@@ -104,22 +111,34 @@ double anneal_within(Level level, std::span<const double> capacities, Labelling&
   // In these units, a part that is one vertex too heavy pays one typical pull. A price that
   // high would freeze the borders where there is no slack, so the auction sees to the last errors.
   const double unit = cooling.rigour * pull / mass / mass;
-  const double first_stiffness = unit * (capacities.size() == 2 ? 0.02 : 0.1);
-  const double last_stiffness = unit * 0.25;
+  // Where much is cut, a part that grows draws in ever more, unless the price rises faster.
+  const double total = mass * level.graph.n;
+  const double least = 2 * first_cut * capacities.size() / total / total;
+  const double first_stiffness = least + unit * (capacities.size() == 2 ? 0.008 : 0.04);
+  const double last_stiffness = least + unit * 0.1;
 
+  // Where the border is most of the graph, coarse levels are dear and settle little.
   const double share = border.work() / (level.graph.entries() + level.graph.n + 1e4);
-  const double sweeps = std::ceil(cooling.sweeps / std::max(1.0, 5 * share));
+  const double sweeps = std::ceil(cooling.sweeps / std::max(1.0, (strict ? 1.5 : 3) * share));
   // Next to a hub that borders on thousands of parts, moves are dear.
   const double most_work = 10 * sweeps * (border.work() + 1000);
-  for (int sweep = 0; !border.is_late(deadline); ++sweep) {
+  for (int sweep = 0; sweep < sweeps && !border.is_late(deadline); ++sweep) {
     const double progress = std::max((sweep + 0.5) / sweeps, border.work() / most_work);
     if (progress >= 1) break;
     overload.stiffness = first_stiffness * std::pow(last_stiffness / first_stiffness, progress);
     border.sweep(overload, pull * cooling.heat * std::lerp(1, 0.27, progress), random, deadline);
+    overload.learn();
   }
 
   overload.stiffness = last_stiffness;
   if (strict) {
+    // If the heat did harm, the old labels are the better ones to bring within the capacities.
+    if (sweeps > 0 &&
+        border.gain() < overload.price(overload.room()) - overload.price(first_room)) {
+      labels = before;
+      cooling.sweeps = 0;
+      return anneal_within(level, capacities, labels, cooling, strict, random, deadline);
+    }
     overload.harden();
     auction(border, level, overload, 0.05 * pull / mass, deadline);
   }

@@ -12,6 +12,12 @@ const std::array<float, 4096> kAllowances = [] {
   return quantiles;
 }();
 
+const std::array<float, 64> kLogarithms = [] {
+  std::array<float, 64> logarithms{};
+  for (size_t k = 1; k < logarithms.size(); ++k) logarithms[k] = static_cast<float>(std::log(k));
+  return logarithms;
+}();
+
 Border::Border(const Graph& graph, Labelling& labels, Label parts)
     : graph_(graph),
       labels_(labels),

@@ -14,6 +14,7 @@ namespace sbmcert {
 // Quantiles of the exponential distribution. A Metropolis move passes if it loses less than the
 // temperature times a random one of them.
 extern const std::array<float, 4096> kAllowances;
+extern const std::array<float, 64> kLogarithms;
 
 // A `Price` is what the objective charges besides the weight cut. It has
 //   double leave(i, from), join(i, to): the rise in price from each half of a move;
@@ -63,6 +64,8 @@ class Border {
       const Label from = row[0].part;
       Label to = from;
       double best = row[0].weight + price.leave(i, from);
+      // The luckiest of many offers beats a single one by the logarithm of their number.
+      best += temperature * kLogarithms[std::min(row.size() - 1, kLogarithms.size() - 1)];
       const auto offer = [&](Label part, double weight) {
         const double luck = temperature * kAllowances[(bits = std::rotr(bits, 13)) % 4096];
         const double worth = weight - price.join(i, part) + luck;

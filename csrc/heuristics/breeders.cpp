@@ -18,7 +18,7 @@ double log_uniform(double least, double most, Random& random) {
 Partitioner::Plan random_plan(Random& random) {
   return {.cooling = {.sweeps = log_uniform(40, 800, random),
                       .heat = log_uniform(0.2, 0.42, random),
-                      .rigour = log_uniform(0.6, 10, random)},
+                      .rigour = log_uniform(0.5, 15, random)},
           .coarsest = log_uniform(15, 200, random)};
 }
 
@@ -32,7 +32,11 @@ Clusterer::Plan sometimes_annealed(double least_heat, double most_heat, Random& 
 
 PartitionBreeder::PartitionBreeder(const Objective& objective, Random& random,
                                    const Deadline& deadline)
-    : objective_(objective), random_(random), deadline_(deadline), loads_(objective.graph->n) {
+    : objective_(objective),
+      random_(random),
+      deadline_(deadline),
+      meshlike_(is_meshlike(*objective.graph)),
+      loads_(objective.graph->n) {
   for (Vertex i = 0; i < objective.graph->n; ++i) loads_[i] = objective.load(i);
 }
 
@@ -68,8 +72,9 @@ Labelling PartitionBreeder::communities() {
 
 Labelling PartitionBreeder::finish(Labelling labels) {
   renumber(labels);
-  if (objective_.graph->n < kFewVertices || !has_admissible_sizes(objective_, labels) ||
-      overload(objective_, labels) > 0) {
+  // On a large mesh, tabu search has nothing to add.
+  if (objective_.graph->n < kFewVertices || !meshlike_ ||
+      !has_admissible_sizes(objective_, labels) || overload(objective_, labels) > 0) {
     Search(objective_, random_, deadline_).polish(labels);
     renumber(labels);
   }
@@ -89,7 +94,7 @@ Labelling PartitionBreeder::refine(Labelling labels, Partitioner::Plan plan) {
 }
 
 Labelling PartitionBreeder::create() {
-  const bool by_communities = random_.uniform() < (is_meshlike(*objective_.graph) ? 0.25 : 0.75);
+  const bool by_communities = random_.uniform() < (meshlike_ ? 0.25 : 0.75);
   return create(random_plan(random_), by_communities);
 }
 

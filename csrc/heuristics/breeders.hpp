@@ -13,6 +13,8 @@ class PartitionBreeder {
  public:
   PartitionBreeder(const Objective& objective, Random& random, const Deadline& deadline);
 
+  bool meshlike() const { return meshlike_; }
+
   // With `by_communities`, no block straddles two communities.
   Labelling create(Partitioner::Plan plan, bool by_communities);
   // A V-cycle from any labelling.
@@ -30,6 +32,7 @@ class PartitionBreeder {
   const Objective& objective_;
   Random& random_;
   const Deadline& deadline_;
+  const bool meshlike_;
   std::vector<double> loads_;
 };
 

@@ -33,8 +33,10 @@ class Clusterer {
   // Moves single vertices while that gains. Returns whether any moved.
   bool descend(Level level, Labelling& labels);
 
- private:
+  // Anneals single vertices, and keeps the result if it gains. Returns whether so.
   bool anneal(Level level, Labelling& labels, Plan plan);
+
+ private:
   Label room(Level level, Labelling& labels) const;
   Labelling gather_blocks(Level level, Labels clusters);
 

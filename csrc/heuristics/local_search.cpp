@@ -15,7 +15,7 @@ void keep_better(const Objective& objective, Labelling& best, Labelling other) {
 void partition_roughly(const Objective& objective, Labelling& labels, Random& random,
                        const Deadline& deadline) {
   PartitionBreeder breeder(objective, random, deadline);
-  const bool meshlike = is_meshlike(*objective.graph);
+  const bool meshlike = breeder.meshlike();
   Partitioner::Plan plan;
   if (!meshlike && objective.graph->entries() > kCheapEntries) plan.cooling.sweeps = kFewSweeps;
   const Label used = renumber(labels);
@@ -26,7 +26,6 @@ void partition_roughly(const Objective& objective, Labelling& labels, Random& ra
   for (int attempt = 0; attempt < further && !deadline.passed(); ++attempt) {
     keep_better(objective, labels, breeder.create(plan, false));
   }
-  if (!meshlike) Search(objective, random, deadline).polish(labels);
 }
 
 void search_nearby(const Objective& objective, Labelling& labels, SearchPlan plan, Random& random,
@@ -48,7 +47,10 @@ void search_nearby(const Objective& objective, Labelling& labels, SearchPlan pla
   const bool gathers = plan.rough && objective.sign > 0 &&
                        (used > 2 * int64_t{objective.clusters} || used == objective.graph->n);
   if (gathers) search.move_blocks(labels, true);
-  if (gathers && large && family_of(objective) == Family::kClustering) return;
+  if (gathers && !plan.hasty && family_of(objective) == Family::kClustering) {
+    search.sharpen(labels);
+    if (large) return;
+  }
   if (plan.rough && !plan.hasty) search.straighten(labels);
   search.polish(labels, plan.hasty);
 

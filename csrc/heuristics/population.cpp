@@ -74,7 +74,7 @@ Labelling Population::breed(int64_t slot, const Deadline& deadline) const {
   const bool small = objective_.graph->n < kFewVertices;
   if (family_ == Family::kOther || ((small || noisy_) && random.below(2))) {
     const bool from_scratch = number % 4 == 1 || number % 8 == 3;
-    const bool annealed = number % 4 >= 2 || (noisy_ && !small);
+    const bool annealed = number % 4 >= 2 || (noisy_ && objective_.graph->n > 4 * kFewVertices);
     Labelling labels =
         Search(objective_, random, deadline).restart(champion_.labels, from_scratch, annealed);
     renumber(labels);

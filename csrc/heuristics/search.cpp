@@ -1,5 +1,8 @@
 #include "heuristics/search.hpp"
 
+#include <numeric>
+
+#include "core/counts.hpp"
 #include "heuristics/anneal.hpp"
 #include "heuristics/clusterer.hpp"
 #include "heuristics/greedy.hpp"
@@ -80,6 +83,22 @@ void Search::straighten(Labelling& labels) {
   const int sweeps = is_meshlike(graph_) ? 100 : large ? 3 : 10;
   for (int cycle = 0; cycle < (large ? 1 : 2); ++cycle) {
     clusterer.cycle({graph_, masses.of_vertices}, labels, {.heat = 0.3, .sweeps = sweeps});
+  }
+}
+
+void Search::sharpen(Labelling& labels) {
+  constexpr double kLeastShareCut = 0.4;
+  constexpr int kLeastUsefulSweeps = 16;
+  const auto sweeps = static_cast<int>(std::min<int64_t>(60'000'000 / (graph_.entries() + 1), 80));
+  if (graph_.n < kFewVertices || sweeps < kLeastUsefulSweeps || deadline_.passed()) return;
+  const Buffer<double> inside = inside_strengths(graph_, labels);
+  const double cut = graph_.total_weight - std::reduce(inside.data(), inside.data() + graph_.n) / 2;
+  if (cut <= kLeastShareCut * graph_.absolute_weight) return;
+  const Masses masses(objective_);
+  const Level level{graph_, masses.of_vertices};
+  Clusterer clusterer(masses.coefficients, graph_.n, random_, deadline_);
+  if (clusterer.anneal(level, labels, {.heat = 0.25, .sweeps = sweeps})) {
+    clusterer.cycle(level, labels, {.splits = false});
   }
 }
 

@@ -22,6 +22,8 @@ class Search {
   void move_blocks(Labelling& labels, bool split);
   // Anneals long borders on coarser graphs, where a few clusters of free sizes are wanted.
   void straighten(Labelling& labels);
+  // Anneals any number of clusters if they are vague, where greedy moves stop far from the best.
+  void sharpen(Labelling& labels);
   void drop_losing_clusters(Labelling& labels);
   // A polished labelling from scratch, or from a shaken copy of this one.
   Labelling restart(Labelling labels, bool from_scratch, bool annealed);

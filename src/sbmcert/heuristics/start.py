@@ -22,6 +22,7 @@ _LEAST_SPECTRAL_VERTICES = 128
 _MOST_SPECTRAL_CLUSTERS = 40
 _MOST_EDGES_FOR_BLOCKS_ALONE = 500_000
 _MOST_ESTIMATES = 8
+_FEW_PARTS = 16
 # From here on one multilevel search comes close, and the last steps are left to a Population.
 _MANY_VERTICES = 2000
 _RESTARTS_AFTER_BLOCKS = 8
@@ -96,8 +97,10 @@ def restarts_within(problem: Problem, seconds: float) -> int:
     """How many restarts take about so long on one core. A formula, so that runs repeat."""
     graph = problem.graph
     per_entry = 1e-6 if problem.clusters in (None, 2) else 2e-6
-    rounds_of_four = int(seconds / (per_entry * (graph.core.entries + 8 * graph.n)))
-    return 4 * min(rounds_of_four, 2 + graph.n // 4, 32)
+    # Each restart for many parts of given sizes is a multilevel search, which takes twice as long.
+    many_parts = (problem.sizes or problem.limit) and (problem.clusters or 0) > _FEW_PARTS
+    rounds = int(seconds / (per_entry * (graph.core.entries + 8 * graph.n)))
+    return (2 if many_parts else 4) * min(rounds, 2 + graph.n // 4, 32)
 
 
 def _without_weak_vertices(graph: Graph) -> Partition:
