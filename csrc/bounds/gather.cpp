@@ -86,14 +86,17 @@ Groups gather(const Network& network, std::span<const float> lengths,
 
   Groups batched;
   std::deque<Vertex> border;
+  // A stranded root would search the whole graph for company.
+  const size_t most_touched = 64 * kRoots * (groups.members.size() / groups.starts.size() + 1);
   const auto add = [&](Vertex v) {
-    if (rooted[v] == kNone) return Next::kExpand;
+    const Next onward = around.touched.size() < most_touched ? Next::kExpand : Next::kSkip;
+    if (rooted[v] == kNone) return onward;
     const auto members = groups.members.begin();
     batched.members.insert(batched.members.end(), members + groups.starts[rooted[v]],
                            members + groups.starts[rooted[v] + 1]);
     batched.starts.push_back(std::ssize(batched.members));
     rooted[v] = kNone;
-    return (batched.starts.size() - 1) % kRoots == 0 ? Next::kStop : Next::kExpand;
+    return (batched.starts.size() - 1) % kRoots == 0 ? Next::kStop : onward;
   };
   // Each batch starts at the border of the earlier ones, which leaves few roots stranded.
   for (const Vertex candidate : candidates) {

@@ -89,7 +89,7 @@ class Flow::Courier {
 
     delivery.loads.clear();
     delivery.closeness = {};
-    delivery.work = std::ssize(walks_.steps());
+    delivery.work = walks_.work();
     vectorized([&] {
       weigh_groups();
       const Amounts sent = plan_.closes_cycles ? place_cycles(delivery) : place_masses(delivery);

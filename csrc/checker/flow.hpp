@@ -43,7 +43,7 @@ struct Pass {
   std::vector<uint64_t> loads;
   // For each group, Σ mass·(1 - length of the walk) over what it serves. Only the router reads it.
   std::vector<float> closeness;
-  int64_t work = 0;  // steps of the searches
+  int64_t work = 0;  // of the searches
 };
 
 class Flow {

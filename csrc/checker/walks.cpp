@@ -64,6 +64,7 @@ void Walks::scan(int32_t from, int bucket, const Length* lengths, Length slack) 
     last += last->lanes != 0;
   }
   step_count_ += last - first;
+  arcs_scanned_ += arcs.size();
   for (const Step& step : std::span(first, last)) {
     enqueue(step.to, std::max(bucket, (nearest + lengths[step.edge]) / kBucketWidth));
   }
@@ -71,7 +72,7 @@ void Walks::scan(int32_t from, int bucket, const Length* lengths, Length slack) 
 
 void Walks::grow(std::span<const int32_t> roots, const Length* lengths, Length slack) {
   for (const int32_t node : nodes_) slots_[node] = kNoSlot;
-  nodes_.clear(), distances_.clear(), waits_in_.clear(), step_count_ = 0;
+  nodes_.clear(), distances_.clear(), waits_in_.clear(), step_count_ = arcs_scanned_ = 0;
   for (size_t lane = 0; lane < roots.size(); ++lane) {
     const int32_t slot = reach(roots[lane]);
     distances_[slot].lane[lane] = 0;

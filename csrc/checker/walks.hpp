@@ -46,6 +46,8 @@ class Walks {
     return slots_[node] == kNoSlot ? kRadius : distances_[slots_[node]].lane[lane];
   }
   std::span<const Step> steps() const { return {steps_.data(), step_count_}; }
+  // In units of the time that an arc takes to scan.
+  int64_t work() const { return arcs_scanned_ + 22 * step_count_; }
 
  private:
   static constexpr int32_t kNoSlot = -1;
@@ -59,7 +61,7 @@ class Walks {
   std::vector<int32_t> slots_, nodes_;
   std::vector<Distances> distances_;
   std::vector<Step> steps_;
-  size_t step_count_ = 0;
+  size_t step_count_ = 0, arcs_scanned_ = 0;
   // Slots wait by their least distance in any lane.
   std::array<std::vector<int32_t>, kBuckets> buckets_;
   std::vector<int32_t> waits_in_;  // kBuckets if in none

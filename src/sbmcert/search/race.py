@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _SDP_VERTICES = 1000
 # The share that a method gets while it is behind.
 _BEHIND = 0.2
+_EARLY = 4
 # Before so many passes, a flow's progress says little.
 _YOUNG, _MATURE = 8, 32
 # A flow can gain for ever, a digit at a time, and never close the gap.
@@ -85,8 +86,13 @@ class _Sdp(_Runner):
 
     def advance(self) -> list[_Runner] | None:
         # The cuts of one more round can take many times as long, and then need a check.
-        is_late = not self.leads and self.incumbent.effort.remaining < 8 * self.next_cost
-        if is_late or (outcome := next(self._rounds, None)) is None:
+        incumbent = self.incumbent
+        has_promise = self.bound < self._first_bound or incumbent.relaxation.two_sided
+        is_worth_it = self._smallness >= 1 or (self.leads and has_promise)
+        if not is_worth_it and incumbent.effort.remaining < 8 * self.next_cost:
+            incumbent.stopped = "time limit"
+            return []
+        if (outcome := next(self._rounds, None)) is None:
             return []
         self.next_cost, self.bound = outcome[0], min(self.bound, outcome[1])
         self.spent += self.next_cost
@@ -97,10 +103,10 @@ class _FlowsToCome(_Runner):
     """So that a small graph, which the SDP soon proves, pays nothing for flows."""
 
     def __init__(self, incumbent: Incumbent) -> None:
-        super().__init__(incumbent, first_cost=0.02)
+        super().__init__(incumbent, first_cost=0.01)
 
     def share(self) -> float:
-        return _BEHIND
+        return _BEHIND if self.incumbent.relaxation.two_sided else 1
 
     def advance(self) -> list[_Runner]:
         from sbmcert.bounds.flows.demands import demands_of
@@ -131,7 +137,10 @@ class _Flows(_Runner):
     def share(self) -> float:
         progress = 1 if self._gain == math.inf else 10 * self._gain / self.gap(self.bound)
         progress = min(max(progress, 0.05), 1)
-        return progress if self.leads else _BEHIND * progress
+        if not self.leads and (self._router.passes or self.incumbent.relaxation.two_sided):
+            return _BEHIND * progress
+        # Its first passes cost little and gain the most, which is what a short run needs.
+        return progress * (_EARLY if 0 < self._router.passes < _MATURE else 1)
 
     def advance(self) -> list[_Runner] | None:
         incumbent, router = self.incumbent, self._router

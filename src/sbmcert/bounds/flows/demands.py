@@ -28,8 +28,6 @@ class Demand:
     masses: Floats
     hops: float
     """About how many edges the longest walks of the best flow have."""
-    share_within: Floats
-    """How much of the graph lies within each number of hops from a typical sender."""
     cluster_masses: Floats | None = None
     """If the rates are free: the mass that the k-th highest is charged for."""
     common_ceiling: float | None = None
@@ -54,20 +52,18 @@ def demands_of(problem: Problem, best: Partition, random: np.random.Generator) -
     attractive, repulsive = np.abs(np.array(problem.weights.by_sign, float))[:: problem.sign]
     demands = []
     if repulsive and (attractive or has_two_sides(problem)):
-        demands.append(_cycles(problem, best, random))
+        demands.append(_cycles(problem, best))
     if attractive:
         demands.append(_sizes(problem, attractive, random) or _penalty(problem, attractive, random))
     return [demand for demand in demands if demand is not None]
 
 
-def _cycles(problem: Problem, best: Partition, random: np.random.Generator) -> Demand | None:
+def _cycles(problem: Problem, best: Partition) -> Demand | None:
     """Each end of an edge offers half of its weight."""
     masses, at_vertex = _core.closing_edges(network_of(problem), best.codes)
     if not masses.any():
         return None
-    rates, strengths = np.where(at_vertex > 0, 0.5, 0), problem.graph.core.absolute_strengths
-    share = np.cumsum(_mass_by_hops(problem, rates, strengths, random)) / strengths.sum()
-    return Demand("cycles", rates, masses, _HOPS_IN_A_CYCLE, share)
+    return Demand("cycles", np.where(at_vertex > 0, 0.5, 0), masses, _HOPS_IN_A_CYCLE)
 
 
 def _sizes(problem: Problem, capacity: float, random: np.random.Generator) -> Demand | None:
@@ -97,7 +93,7 @@ def _penalty(problem: Problem, capacity: float, random: np.random.Generator) -> 
     mass = _mass_by_hops(problem, rates, masses, random, capacity / rates.sum())
     hops = np.arange(len(mass))
     longest = float(np.interp(capacity, rates.sum() * np.cumsum(mass * hops), hops))
-    return Demand("penalty", rates, masses, longest + 0.5, np.cumsum(mass) / masses.sum())
+    return Demand("penalty", rates, masses, longest + 0.5)
 
 
 def _crowding(
@@ -117,7 +113,7 @@ def _crowding(
     longest = float(np.interp(sizes[0], closeness, hops + 1))
     carried = max(float(mass @ np.where(hops < longest, hops, 0)), masses.mean())
     rates = rates * (_FIRST_UTILIZATION * capacity / carried / rates.sum())
-    return Demand(kind, rates, masses, longest, np.cumsum(mass) / masses.sum(), sizes)
+    return Demand(kind, rates, masses, longest, sizes)
 
 
 def _mass_by_hops(
@@ -125,7 +121,7 @@ def _mass_by_hops(
     rates: Floats,
     masses: Floats,
     random: np.random.Generator,
-    enough: float = np.inf,
+    enough: float,
 ) -> Floats:
     """At each distance from a typical sender."""
     probes = 16 if problem.graph.m < 1e6 else 4

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,9 +31,14 @@ _LAST_SHARE = 0.6
 _FEW_PASSES = 12
 # but send through a root no more than this share of what its edges can carry.
 _ROOM = 0.05
+# Walks of two edges are the shortest that show anything.
+_LONGEST_LEAST = 0.45
+# Most of the mass that a sender serves is far from it.
+_MASS_BY_CLOSENESS = 2.5
 
 # Estimates of time, from counts, so that a run's choices do not depend on the clock.
-_SECONDS_PER_ARC, _SECONDS_PER_STEP, _SECONDS_PER_PASS = 12e-9, 50e-9, 1e-4
+_SECONDS_PER_WORK, _SECONDS_PER_PASS = 2e-9, 1e-4
+_PROBED_BATCHES = 8
 _RESERVE_PER_EDGE = 1e-7
 
 
@@ -49,19 +55,21 @@ class Router:
         self._masses = (demand.masses * self._mass_scale).astype(np.uint32)
         self._typical = 1 / demand.hops
         """The length of a typical edge."""
-        self._first_least = self._least = self._affordable_length()
+        self._least = min(max(0.1, self._typical / 2), 2 * self._typical, _LONGEST_LEAST)
         """No edge is shorter, so no walk has many edges. It falls as the flows get longer."""
-        self._lengths = self._mean_lengths = np.full(graph.m, max(self._least, 0.7 * self._typical))
-        share = self._share_within(1 / self._least)
-        self._reached = np.full(graph.n, share * demand.masses.sum())
+        self._reached = np.ones(graph.n)
         """About the mass that each sender serves."""
-        self._unshared_seconds = self._seconds_to_reach(share)
-        self.pass_seconds = self._unshared_seconds / self._sharing
-        """An estimate for the next pass."""
+        self._unshared_seconds = self.pass_seconds = 0.0
+        """Estimates for the next pass: if no roots were shared, and as it is."""
         self.passes = 0
         self._waste = 0.0
         """The share of the last flow that its overloads cost."""
         self._regather_at = 0.0
+        while not self._probe() and self._least < _LONGEST_LEAST:
+            self._least = min(1.3 * self._least, _LONGEST_LEAST)
+        self._first_least = self._least
+        if self._sharing > 1:
+            self._regather_at = 0
 
     def bounds(self) -> Iterator[Bound | None]:
         """One for each pass, or None if it is not worth working out, until the deadline."""
@@ -79,7 +87,8 @@ class Router:
                 if not tally.add_pass(self._deadline):
                     yield tally.bound() if tally.passes else None
                     return
-                self._count_pass(tally, flow)
+                self.passes += 1
+                self._estimate_seconds(flow, tally.work)
                 if not is_last:
                     lengths += tally.lengths() / passes
                     closeness += tally.closeness / passes
@@ -94,28 +103,22 @@ class Router:
 
     # What a pass costs
 
-    def _share_within(self, hops: float) -> float:
-        shares = self._demand.share_within
-        return float(np.interp(min(hops, self._demand.hops - 1), np.arange(len(shares)), shares))
-
-    def _seconds_to_reach(self, share: float) -> float:
-        """The roots of a batch reach about twice as much together as one does."""
-        batches = np.count_nonzero(self._demand.rates) / _core.ROOTS_IN_BATCH
-        arcs = 2 * self._relaxation.problem.graph.m * min(2 * share, 1)
-        return _SECONDS_PER_PASS + batches * arcs * _SECONDS_PER_ARC
-
-    def _affordable_length(self) -> float:
-        """Short walks come first: they are cheap, and do not overload the bottlenecks."""
-        demand, capacity = self._demand, self._relaxation.problem.graph.core.absolute_weight
-        length = min(max(0.1, self._typical / 2), 2 * self._typical, 0.5)
-        while length < 0.3:
-            share = self._share_within(1 / length - 1)
-            sent = share * demand.masses.sum() * demand.rates.sum()
-            sharing = 1 + 2 * _ROOM * capacity / sent if sent and demand.kind == "penalty" else 1
-            if self._seconds_to_reach(share) / sharing < self._budget / 4:
-                break
-            length *= 1.1
-        return length
+    def _probe(self) -> bool:
+        """Try a few batches, and say whether there is time for several passes like them."""
+        demand, graph = self._demand, self._relaxation.problem.graph
+        self._lengths = self._mean_lengths = np.full(graph.m, max(self._least, 0.7 * self._typical))
+        flow = self._plan(1)
+        sample = flow.schedule[:_PROBED_BATCHES]
+        tally = Tally(self._relaxation, replace(flow, schedule=sample, width=len(sample)))
+        if not tally.add_pass(self._deadline):
+            return True
+        self._estimate_seconds(flow, tally.work * len(flow.schedule) / len(sample))
+        closeness = float(tally.closeness.sum()) / max(np.count_nonzero(tally.closeness), 1)
+        self._reached[:] = _MASS_BY_CLOSENESS * closeness / self._mass_scale
+        if sent := float(demand.rates @ self._reached):
+            room = 2 * _ROOM * graph.core.absolute_weight / sent
+            self.pass_seconds /= min(self._sharing, 1 + room)
+        return self.pass_seconds < self._budget / 4
 
     @property
     def _sharing(self) -> float:
@@ -123,12 +126,11 @@ class Router:
         sharing = _FEW_PASSES * self._unshared_seconds / max(self._budget, 1e-9)
         return sharing if sharing >= 2 and self._demand.kind == "penalty" else 1
 
-    def _count_pass(self, tally: Tally, flow: Flow) -> None:
-        self.passes += 1
-        self.pass_seconds = _SECONDS_PER_PASS + tally.work * _SECONDS_PER_STEP
-        self._unshared_seconds = (
-            self.pass_seconds * len(flow.senders) / (len(flow.group_starts) - 1)
-        )
+    def _estimate_seconds(self, flow: Flow, work: float) -> None:
+        cache_misses = min(len(flow.lengths) / 4e6, 1)
+        self.pass_seconds = _SECONDS_PER_PASS + work * _SECONDS_PER_WORK * (1 + cache_misses)
+        sharing = len(flow.senders) / (len(flow.group_starts) - 1)
+        self._unshared_seconds = self.pass_seconds * sharing
 
     # From one flow to the next
 
@@ -140,8 +142,7 @@ class Router:
         self._lengths, self._mean_lengths = tally.lengths(), np.minimum(lengths, 1)
         near = np.zeros(len(self._reached))
         near[flow.senders] = np.repeat(closeness, np.diff(flow.group_starts)) / self._mass_scale
-        # Most of the mass that a sender serves is far from it.
-        self._reached = 2.5 * near
+        self._reached = _MASS_BY_CLOSENESS * near
         self._demand.adapt(near, step=self.passes**-0.25)
 
     def _plan(self, passes: int) -> Flow:
