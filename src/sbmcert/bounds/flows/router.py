@@ -39,7 +39,8 @@ _MASS_BY_CLOSENESS = 2.5
 # Estimates of time, from counts, so that a run's choices do not depend on the clock.
 _SECONDS_PER_WORK, _SECONDS_PER_PASS = 2e-9, 1e-4
 _PROBED_BATCHES = 8
-_RESERVE_PER_EDGE = 1e-7
+# For the last bound, and for the result.
+_RESERVE, _RESERVE_PER_EDGE = 0.005, 3e-7
 
 
 class Router:
@@ -48,7 +49,7 @@ class Router:
     ) -> None:
         graph = relaxation.problem.graph
         self._relaxation, self._demand, self._random = relaxation, demand, random
-        self._deadline = deadline - _RESERVE_PER_EDGE * graph.m
+        self._deadline = deadline - _RESERVE - _RESERVE_PER_EDGE * graph.m
         self._budget = seconds_until(self._deadline)
         self._termwise = termwise_bound(relaxation).value
         self._mass_scale = _whole_scale(demand.masses)
@@ -84,7 +85,7 @@ class Router:
             report_at = self.passes // 4 + 1
             while is_last or tally.passes < passes:
                 started = time.monotonic()
-                if not tally.add_pass(self._deadline):
+                if started + 0.8 * pace > self._deadline or not tally.add_pass(self._deadline):
                     yield tally.bound() if tally.passes else None
                     return
                 self.passes += 1
@@ -113,7 +114,7 @@ class Router:
         if not tally.add_pass(self._deadline):
             return True
         self._estimate_seconds(flow, tally.work * len(flow.schedule) / len(sample))
-        closeness = float(tally.closeness.sum()) / max(np.count_nonzero(tally.closeness), 1)
+        closeness = float(tally.closeness.sum()) / max(int(np.count_nonzero(tally.closeness)), 1)
         self._reached[:] = _MASS_BY_CLOSENESS * closeness / self._mass_scale
         if sent := float(demand.rates @ self._reached):
             room = 2 * _ROOM * graph.core.absolute_weight / sent
