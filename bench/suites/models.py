@@ -1,7 +1,7 @@
 """Each model beside its nearest relative, from Python and from the command line.
 
 The graphs are block models with four clusters, or signed ones with two camps, well above their
-thresholds. The QUBO and the Ising model are those whose minimum is the signed graph's best split.
+thresholds. The QUBO and the Ising model are the signed graph, with a field at every fourth vertex.
 Python is given a Graph; the command line reads an edge list and a label file, as a whole process.
 `certify` is given the planted partition. Each call has a limit of 3 s, so a time near that means
 that the search for a proof went on until then.
@@ -26,7 +26,7 @@ TIME_LIMIT = 3
 def cases(n):
     """The name, graph, labels and options of each case. A relative comes just before its kin."""
     blocks = sbmcert.sample("multisection", n=n, a=16, b=1, clusters=4, seed=0)
-    graph, labels, density = blocks.graph, blocks.labels, (blocks.p + blocks.q) / 2
+    graph, labels, density = blocks.graph, blocks.labels, (blocks.p * blocks.q) ** 0.5
     yield "multisection", graph, labels, {"model": "multisection", "clusters": 4}
     yield "balanced", graph, labels, {"model": "balanced", "clusters": 4}
     yield "modularity", graph, labels, {"model": "modularity"}
@@ -40,9 +40,11 @@ def cases(n):
     graph, labels, weights = camps.graph, camps.labels, camps.graph.to_scipy()
     yield "censored", graph, labels, {"model": "censored"}
     yield "correlation", graph, labels, {"model": "correlation"}
-    yield "ising", sbmcert.as_graph(-weights), 2 * labels - 1, {"model": "ising"}
-    qubo = sbmcert.as_graph(sparse.diags_array(weights.sum(axis=1)) - 2 * weights)
-    yield "qubo", qubo, labels, {"model": "qubo"}
+    spins = 2 * labels - 1
+    fields = -1.0 * spins * (np.arange(n) % 4 == 0)
+    yield "ising", sbmcert.as_graph(sparse.diags_array(fields) - weights), spins, {"model": "ising"}
+    linear = sparse.diags_array(weights.sum(axis=1) + fields)
+    yield "qubo", sbmcert.as_graph(linear - 2 * weights), labels, {"model": "qubo"}
 
 
 def command_line(command, files, options):

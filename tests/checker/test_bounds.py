@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from arbitrary import CONSTRAINTS, draw
-from brute_force import OUT
+from brute_force import OUT, partitions
 
 import sbmcert
 from sbmcert.bounds.closed_forms.choice import closed_forms
@@ -114,6 +114,36 @@ def test_the_runner_up_bound_holds_for_every_other_competitor(constraints):
                 assert max(others) <= bound.runner_up
                 proved += bound.runner_up < drawn.values[best]
     assert proved
+
+
+@pytest.mark.parametrize("clusters", [2, 3])
+def test_spare_room_under_a_limit_hides_no_better_competitor(clusters):
+    """The anchor is planted and often not the best, and λ, the loads and the limit vary."""
+    n, beyond_the_sdp = 12 - clusters, 0
+    every = np.array(list(partitions(n, clusters)))
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        codes = (np.arange(n) % clusters).astype(np.int32)
+        same = codes[:, None] == codes
+        matrix = np.triu(
+            np.where(same, rng.integers(1, 9, (n, n)), rng.random((n, n)) < rng.random() / 2), 1
+        )
+        matrix[0, 1] *= rng.integers(1, 30)
+        loads = rng.integers(seed % 2, 2 + seed % 3, n) + (np.arange(n) < clusters) * (
+            seed % 2 == 0
+        )
+        most = int(np.bincount(codes, loads).max() + rng.integers(0, 6 - clusters))
+        graph = sbmcert.as_graph(matrix + matrix.T)
+        problem = Problem(Weights(graph), clusters=clusters, limit=Limit(most, loads))
+        fits = every[(np.eye(clusters)[every].transpose(0, 2, 1) @ loads).max(axis=1) <= most]
+        values = ((fits[:, :, None] == fits[:, None, :]) * matrix).sum(axis=(1, 2))
+        relaxation, anchor = Relaxation.of(problem), Partition(graph, codes)
+        for dual in closed_forms(relaxation, anchor, "dual", None):
+            bound = dual_bound(slack := Slack(relaxation, dual), Goal(deterministic=True))
+            assert values.max() <= bound.value
+            assert values[(fits != codes).any(axis=1)].max() <= bound.runner_up
+            beyond_the_sdp += bound.value < slack.value_bound()
+    assert beyond_the_sdp > 5
 
 
 @pytest.mark.parametrize("constraints", CONSTRAINTS)

@@ -93,6 +93,13 @@ def test_a_metis_partition_over_its_limit_is_told_so_and_the_advice_works(capsys
     assert main(["certify", command[1], str(written), "--model", "balanced"]) == 0
 
 
+@pytest.mark.parametrize("clusters", [2, 4])
+def test_a_clear_balanced_partition_is_proved_at_any_size(clusters):
+    drawn = sbmcert.sample("multisection", n=20_000, a=20, b=1, clusters=clusters, seed=0)
+    result = sbmcert.certify(drawn.graph, drawn.labels, model="balanced", effort="dual")
+    assert (result.verdict, result.unique) == ("optimal", True)
+
+
 def test_a_qubo_file_needs_no_model_and_its_variables_can_be_judged(capsys, tmp_path):
     path, written = str(INPUTS / "diag.qubo"), str(tmp_path / "x.txt")
     assert main(["recover", path, "--json", "-o", written]) == 0

@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from sbmcert import _core
 from sbmcert.checker import spectrum
 from sbmcert.checker.bound import Bound, Goal, Proof
+from sbmcert.checker.limit import SpareRoom
 from sbmcert.checker.multipliers import DualPoint
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.slack import Slack
@@ -63,10 +64,16 @@ def dual_bound(slack: Slack, goal: Goal) -> Bound:
         excess = base - float(problem.value(anchor)) + problem.negligible + relaxation.rounding
         if excess < separation / 4:
             wishes.append(2 * max(excess, 0) / separation + 1e-15)
+    spare = _spare_room(slack, anchor)
+    if spare is not None and spare.needed < 1:
+        wishes.append(1.1 * spare.needed + 1e-6)
     wishes.sort(reverse=True)
     found = _spectrum(slack, goal, ideal=(wishes or [0.0])[0], enough=(wishes or [0.0])[:2][-1])
 
     mu, randomized = found.lower_bound, found.lanczos_steps > 0 and not goal.deterministic
+    if spare is not None and (loss := spare.least_loss(mu)) > 0:
+        base -= spare.excess
+        return Bound(path, proof, base, randomized, anchor, base - loss, found)
     if mu > 0:
         runner_up = base - min(mu * separation, coarsening) if separation else math.inf
         return Bound(path, proof, base, randomized, anchor, runner_up, found)
@@ -107,6 +114,13 @@ def _competitor(slack: Slack) -> Partition | None:
             return None
         anchor = Partition(relaxation.problem.graph, relaxation.competitor(anchor.codes))
     return anchor if relaxation.problem.admits(anchor) else None
+
+
+def _spare_room(slack: Slack, anchor: Partition | None) -> SpareRoom | None:
+    relaxation, limit = slack.relaxation, slack.relaxation.problem.limit
+    if limit is None or anchor is None or not relaxation.share or relaxation.balanced:
+        return None
+    return SpareRoom(slack, anchor, limit.most) if anchor.clusters == relaxation.clusters else None
 
 
 def _costs_of_leaving(slack: Slack) -> tuple[float, float]:

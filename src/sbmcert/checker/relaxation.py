@@ -97,8 +97,8 @@ class Relaxation:
         if problem.sizes is not None:
             total, squares = graph.n, sum([size * size for size in problem.sizes])
         elif problem.limit is not None:
-            total, most = int(problem.loads.sum()), problem.limit.most
-            squares = total // most * most**2 + (total % most) ** 2
+            total = int(problem.loads.sum())
+            squares = most_squares(total, problem.limit.most)
         else:
             return whole
         r = clusters if whole.share else None
@@ -189,6 +189,11 @@ def _bordered(path: Path) -> Relaxation:
     return Relaxation(
         path, graph, [], 0.0, np.ones(n + 1), offset, rounding, 2, False, is_bordered=True
     )
+
+
+def most_squares(total: int, most: int) -> int:
+    """The greatest Σ load², for loads of at most `most` that add up to at most `total`."""
+    return total // most * most**2 + (total % most) ** 2
 
 
 def _sum(values: Floats) -> float:

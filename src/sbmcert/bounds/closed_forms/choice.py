@@ -86,11 +86,12 @@ class _ClosedForms:
                 yield products.on_differences(relaxation, partition, lam, lift=lift)
 
     def _under_limit(self) -> Iterator[DualPoint]:
-        """λ pays for the room that the partition leaves, so it is best just above q."""
+        """λ pays for the room that the partition leaves, so it is best not far above q."""
         relaxation, partition = self._relaxation, self._partition
         p, q = self._densities()
         mean_weight = float(relaxation.count.mean()) or 1.0
-        for density in (0.0,) if relaxation.balanced else (logarithmic_mean(p, q), 1.25 * q):
+        tried = min(2 * q, (p + q) / 2), logarithmic_mean(p, q), 1.25 * q
+        for density in (0.0,) if relaxation.balanced else tried:
             lam = max(density, 0.0) / mean_weight**2
             if relaxation.two_sided:
                 yield TwoClusters(relaxation, partition, lam).dual()
