@@ -46,11 +46,10 @@ def competitors(n, model, sizes=None, clusters=2, **_):
 def as_typed(numbers):
     """The decimals that were typed, if all are short, and otherwise the doubles as they are."""
     numbers = [float(x) for x in numbers]
-    whole = [x.is_integer() and abs(x) < 2**64 for x in numbers]
-    if all(is_whole or float(f"{x:.15g}") == x for x, is_whole in zip(numbers, whole, strict=True)):
-        return [
-            Fraction(x if is_whole else repr(x)) for x, is_whole in zip(numbers, whole, strict=True)
-        ]
+    short = [float(f"{x:.15g}") == x for x in numbers]
+    pairs = list(zip(numbers, short, strict=True))
+    if all(is_short or (x.is_integer() and abs(x) < 2**64) for x, is_short in pairs):
+        return [Fraction(repr(x) if is_short else x) for x, is_short in pairs]
     return [Fraction(x) for x in numbers]
 
 

@@ -1,10 +1,12 @@
-// Sums of weights as people type them, so that 0.1 + 0.2 is 0.3.
+// Weights as people type them, and their sums, so that 0.1 + 0.2 is 0.3.
 //
-// A whole double below 2^64 stands for itself, and any other with at most 15 significant digits
-// for that decimal.
+// A double with at most 15 significant digits stands for that decimal, and any other that is whole
+// and below 2^64 for itself.
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -13,6 +15,59 @@
 #include <span>
 
 namespace sbmcert {
+
+// A magnitude, as mantissa·radix^exponent.
+struct Split {
+  uint64_t mantissa;
+  int exponent;
+};
+
+// All that a double holds exactly.
+inline constexpr auto kPowersOfTen = [] {
+  std::array<double, 23> powers{1};
+  for (size_t k = 1; k < powers.size(); ++k) powers[k] = 10 * powers[k - 1];
+  return powers;
+}();
+inline constexpr uint64_t kTooLong = 1'000'000'000'000'000;
+
+inline Split split_binary(double x) {
+  const auto bits = std::bit_cast<uint64_t>(x);
+  return {(bits & ((uint64_t{1} << 52) - 1)) | uint64_t{1} << 52, int(bits >> 52) - 1075};
+}
+
+inline Split shortest_decimal(double x) {
+  char text[32];
+  const char* end = std::to_chars(text, text + sizeof text, x, std::chars_format::scientific).ptr;
+  Split split{0, 1};
+  const char* at = text;
+  for (; *at != 'e'; ++at) {
+    if (*at != '.') split.mantissa = 10 * split.mantissa + (*at - '0'), --split.exponent;
+  }
+  int exponent = 0;
+  std::from_chars(at + 2, end, exponent);
+  split.exponent += at[1] == '-' ? -exponent : exponent;
+  return split;
+}
+
+// The mantissa is 0 if x, which is positive, stands for no decimal.
+inline Split split_decimal(double x) {
+  Split split{0, 0};
+  // A quick way to most decimals: enough places for 14 or 15 digits, as log10(2) ≈ 1233/4096.
+  const int places = 14 - ((split_binary(x).exponent + 53) * 1233 >> 12);
+  const double power = kPowersOfTen[std::clamp(places, 0, 22)], whole = std::rint(x * power);
+  if (whole < kTooLong && whole / power == x) {
+    split = {static_cast<uint64_t>(whole), -std::clamp(places, 0, 22)};
+  } else if (split = shortest_decimal(x); split.mantissa >= kTooLong) {
+    if (x >= 0x1p64 || x != std::rint(x)) return {0, 0};
+    split = {static_cast<uint64_t>(x), 0};
+  }
+#pragma GCC unroll 5
+  for (const int zeros : {16, 8, 4, 2, 1}) {
+    const auto round = static_cast<uint64_t>(kPowersOfTen[zeros]);
+    if (split.mantissa % round == 0) split = {split.mantissa / round, split.exponent + zeros};
+  }
+  return split;
+}
 
 // digits * 10^exponent
 struct Decimal {
@@ -24,20 +79,10 @@ struct Decimal {
   int exponent = 0;
 
   static std::optional<Decimal> of(double value) {
-    if (value == std::rint(value) && std::abs(value) < 0x1p64) {
-      const Digits whole = static_cast<uint64_t>(std::abs(value));
-      return Decimal{value < 0 ? -whole : whole, 0};
-    }
-    char text[32] = {};
-    std::to_chars(text, text + 31, std::abs(value), std::chars_format::scientific);
-    int64_t digits = 0;
-    int count = 0;
-    const char* at = text;
-    for (; *at != 'e'; ++at) {
-      if (*at != '.') digits = 10 * digits + (*at - '0'), ++count;
-    }
-    if (count > 15) return {};
-    return Decimal{value < 0 ? -digits : digits, std::atoi(at + 1) - count + 1};
+    if (value == 0) return Decimal{};
+    const auto [mantissa, exponent] = split_decimal(std::abs(value));
+    if (mantissa == 0) return {};
+    return Decimal{value < 0 ? -Digits{mantissa} : Digits{mantissa}, exponent};
   }
 
   bool has_room() const { return -kRoom < digits && digits < kRoom; }

@@ -1,72 +1,15 @@
 #include "core/exact.hpp"
 
-#include <array>
 #include <atomic>
-#include <bit>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
 
+#include "core/decimal.hpp"
 #include "core/simd.hpp"
 
 namespace sbmcert {
 namespace {
-
-// A magnitude, as mantissa·radix^exponent.
-struct Split {
-  uint64_t mantissa;
-  int exponent;
-};
-
-// All that a double holds exactly.
-constexpr auto kPowersOfTen = [] {
-  std::array<double, 23> powers{1};
-  for (size_t k = 1; k < powers.size(); ++k) powers[k] = 10 * powers[k - 1];
-  return powers;
-}();
-constexpr uint64_t kTooLong = 1'000'000'000'000'000;
-
-Split split_binary(double x) {
-  const auto bits = std::bit_cast<uint64_t>(x);
-  return {(bits & ((uint64_t{1} << 52) - 1)) | uint64_t{1} << 52, int(bits >> 52) - 1075};
-}
-
-Split shortest_decimal(double x) {
-  char text[32];
-  const char* end = std::to_chars(text, text + sizeof text, x, std::chars_format::scientific).ptr;
-  Split split{0, 1};
-  const char* at = text;
-  for (; *at != 'e'; ++at) {
-    if (*at != '.') split.mantissa = 10 * split.mantissa + (*at - '0'), --split.exponent;
-  }
-  int exponent = 0;
-  std::from_chars(at + 2, end, exponent);
-  split.exponent += at[1] == '-' ? -exponent : exponent;
-  return split;
-}
-
-// The mantissa is 0 if x, which is positive, stands for no decimal.
-Split split_decimal(double x) {
-  Split split{0, 0};
-  // A quick way to most decimals: enough places for 14 or 15 digits, as log10(2) ≈ 1233/4096.
-  const int places = 14 - ((split_binary(x).exponent + 53) * 1233 >> 12);
-  if (x < 0x1p64 && x == std::rint(x)) {
-    split.mantissa = static_cast<uint64_t>(x);
-  } else if (const double power = kPowersOfTen[std::clamp(places, 0, 22)],
-             whole = std::rint(x * power);
-             whole < kTooLong && whole / power == x) {
-    split = {static_cast<uint64_t>(whole), -std::clamp(places, 0, 22)};
-  } else if (split = shortest_decimal(x); split.mantissa >= kTooLong) {
-    return {0, 0};
-  }
-#pragma GCC unroll 5
-  for (const int zeros : {16, 8, 4, 2, 1}) {
-    const auto power = static_cast<uint64_t>(kPowersOfTen[zeros]);
-    if (split.mantissa % power == 0) split = {split.mantissa / power, split.exponent + zeros};
-  }
-  return split;
-}
 
 // Adds less than 2^31 to each of three digits, so 2^32 terms cannot overflow one.
 template <int kRadix>
@@ -102,6 +45,47 @@ void with_adder(const Grid grid, Body&& body) {
 
 uint64_t divisor_with(uint64_t divisor, uint64_t number) {
   return divisor == 1 || (divisor && number % divisor == 0) ? divisor : std::gcd(divisor, number);
+}
+
+// The sums of `exact_weights` along whole rows, four entries at a time, for a binary grid of three
+// digits. A weight is then a whole number of under 84 bits times a power of two. It is cut into
+// three doubles of 28 bits, and `kMostNarrow` of those add up with no rounding.
+constexpr int64_t kMostNarrow = 1 << 24;
+
+void add_narrow(const Graph& graph, Labels labels, int64_t begin, int64_t end, const Grid grid,
+                __int128_t* totals) {
+  using Quad = Vector<double, 4>;
+  const double scale = grid.scale ? grid.scale : std::ldexp(1.0, -grid.exponent);
+  // Adding this rounds a number to a multiple of 1.
+  constexpr double kRounder = 0x1.8p52;
+  Quad sums[3][3] = {};
+  for (int64_t i = begin; i < end; ++i) {
+    const Label own = labels[i] == kOutlier ? kOutlier - 1 : labels[i];
+    const int64_t stop = graph.offsets[i + 1];
+    for (int64_t e = graph.offsets[i]; e < stop; e += 4) {
+      Quad weight, label;
+      for (int k = 0; k < 4; ++k) {
+        const int64_t at = std::min(e + k, stop - 1);
+        weight[k] = graph.weights[at], label[k] = labels[graph.neighbours[at]];
+      }
+      weight = Quad{0, 1, 2, 3} < double(stop - e) ? weight * scale : Quad{};
+      Quad rest = weight;
+      for (int place = 2; place >= 0; --place) {
+        const double rounder = kRounder * double(int64_t{1} << 28 * place);
+        const Quad part = (rest + rounder) - rounder;
+        rest -= part;
+        sums[0][place] += label == double(own) ? part : Quad{};
+        sums[1][place] += weight > 0 ? part : Quad{};
+        sums[2][place] += weight < 0 ? part : Quad{};
+      }
+    }
+  }
+  for (int at = 0; at < 9; ++at) {
+    const Quad sum = sums[at / 3][at % 3];
+    const int shift = 28 * (at % 3);
+    const auto whole = int64_t(std::ldexp(sum[0] + sum[1] + sum[2] + sum[3], -shift));
+    totals[at / 3] += whole * (__int128_t{1} << shift);
+  }
 }
 
 }  // namespace
@@ -172,29 +156,29 @@ std::vector<int64_t> exact_weights(const Graph& graph, Labels labels, const Grid
   const int width = grid.digits;
   std::vector<std::vector<int64_t>> parts(graph.rows().count());
   graph.rows().run(2.0 * graph.entries(), [&](int64_t chunk, int64_t begin, int64_t end) {
-    // Positive and negative edges between clusters, and then inside them.
-    std::vector<int64_t> sums(4 * width);
-    with_adder(grid, [&](auto add_to) {
-      for (int64_t i = begin; i < end; ++i) {
-        const Label own = labels[i];
-        for (int64_t e = graph.offsets[i]; e < graph.offsets[i + 1]; ++e) {
-          const Vertex j = graph.neighbours[e];
-          if (j > i) break;
-          const double weight = graph.weight(e);
-          const bool inside = (labels[j] == own) & (own != kOutlier);
-          add_to(weight, &sums[(2 * inside + (weight < 0)) * width]);
-        }
+    std::vector<int64_t> sums(3 * width);
+    const int64_t entries = graph.offsets[end] - graph.offsets[begin];
+    if (grid.radix == 2 && width == 3 && graph.weighted() && entries < kMostNarrow) {
+      __int128_t totals[3] = {};
+      vectorized([&] { add_narrow(graph, labels, begin, end, grid, totals); });
+      for (int at = 0; at < 9; ++at) {
+        const __int128_t above = totals[at / 3] >> 30 * (at % 3);
+        sums[at] = int64_t(at % 3 < 2 ? above & ((1 << 30) - 1) : above);
       }
-    });
+    } else {
+      with_adder(grid, [&](auto add_to) {
+        for (int64_t i = begin; i < end; ++i) {
+          graph.for_each_neighbour(i, [&](Vertex j, double weight) {
+            if (labels[j] == labels[i] && labels[i] != kOutlier) add_to(weight, &sums[0]);
+            add_to(weight, &sums[(1 + (weight < 0)) * width]);
+          });
+        }
+      });
+    }
     parts[chunk] = std::move(sums);
   });
   std::vector<int64_t> totals(3 * width);
-  for (const auto& sums : parts) {
-    for (int at = 0; at < 4 * width; ++at) {
-      if (at >= 2 * width) totals[at % width] += sums[at];
-      totals[width + at % (2 * width)] += sums[at];
-    }
-  }
+  for (const auto& sums : parts) std::ranges::transform(totals, sums, totals.begin(), std::plus());
   return totals;
 }
 

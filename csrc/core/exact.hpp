@@ -33,7 +33,7 @@ uint64_t common_divisor(std::span<const double> values, double scale, double sla
 std::vector<int64_t> exact_sums(std::span<const double> values, Labels group, Label groups,
                                 const Grid& grid);
 
-// Three such sums of weights, each edge once: inside clusters, all positive, and all negative.
+// Three such sums of weights, each edge twice: inside clusters, all positive, and all negative.
 std::vector<int64_t> exact_weights(const Graph& graph, Labels labels, const Grid& grid);
 
 }  // namespace sbmcert

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from brute_force import as_typed
+from brute_force import as_typed, scores
 
 import sbmcert
 from sbmcert.core.exact import Exact, as_rational
@@ -59,6 +59,32 @@ def test_a_huge_weight_cancels_nothing(effort):
     triangle = [(0, 1, 1e18), (1, 2, 1), (2, 3, 1), (1, 3, -1)]
     result = sbmcert.recover(triangle, model="censored", **effort)
     assert (result.verdict, result.frustration, result.lower_bound) == ("optimal", 1, 1)
+
+
+def test_a_typed_decimal_beyond_2_to_the_53_is_not_its_double():
+    edges = [(0, 1, 1e18), (2, 3, 9990), (1, 2, 1.00000000000001e18), (0, 3, 1)]
+    result = sbmcert.certify(edges, [0, 0, 1, 1])
+    assert result.problem.gain(result.partition, result.best) == 11
+    with pytest.raises(sbmcert.InputError, match="more digits than a double holds"):
+        sbmcert.as_graph(square(1, int(1.00000000000001e18)))
+    assert sbmcert.certify(square(2**64, 2**64 + 4096), [0, 0, 1, 1]).verdict == "suboptimal"
+
+
+def test_enumeration_takes_measured_weights_of_any_spread():
+    for seed in range(20):
+        points = np.random.default_rng(seed).normal(size=(8, 2))
+        kernel = np.exp(-2 * ((points[:, None] - points) ** 2).sum(axis=2)) - np.eye(8)
+        best = max(scores(kernel, model="modularity").values()) if seed < 2 else None
+        found = sbmcert.ml.exhaustive(kernel, model="modularity")
+        assert found.candidates == 4140
+        assert best is None or found.objective == pytest.approx(float(best), abs=1e-14)
+
+
+def test_enumeration_says_when_it_cannot_tell_the_best_apart():
+    matrix = np.triu(np.random.default_rng(0).integers(-50, 50, (14, 14)), 1).astype(float)
+    matrix[0, 1] = -1e40
+    with pytest.raises(sbmcert.InputError, match="too many digits"):
+        sbmcert.ml.exhaustive(matrix + matrix.T, model="censored")
 
 
 def test_decimals_tie_as_typed():
@@ -116,6 +142,7 @@ LISTS = {
     "fifteen digits": lambda rng: np.array(
         [float(f"{x:.15g}") for x in 10 ** rng.uniform(-12, 25, 700)]
     ),
+    "doubles of one size": lambda rng: 10 ** rng.uniform(-4, 4, 700),
     "doubles": lambda rng: 10 ** rng.uniform(-59, 59, 700),
     "one double that comes late": lambda rng: np.append(np.full(699, 0.1), math.pi),
     "one double, repeated": lambda rng: np.full(700, math.pi),

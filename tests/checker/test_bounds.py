@@ -121,12 +121,15 @@ def test_spare_room_under_a_limit_hides_no_better_competitor(clusters):
     """The anchor is planted and often not the best, and λ, the loads and the limit vary."""
     n, beyond_the_sdp = 12 - clusters, 0
     every = np.array(list(partitions(n, clusters)))
-    for seed in range(150):
+    for seed in range(200):
         rng = np.random.default_rng(seed)
         codes = (np.arange(n) % clusters).astype(np.int32)
         same = codes[:, None] == codes
         matrix = np.triu(
-            np.where(same, rng.integers(1, 9, (n, n)), rng.random((n, n)) < rng.random() / 2), 1
+            np.where(
+                same, rng.integers(1 + seed % 5, 9, (n, n)), rng.random((n, n)) < rng.random() / 2
+            ),
+            1,
         )
         matrix[0, 1] *= rng.integers(1, 30)
         loads = rng.integers(seed % 2, 2 + seed % 3, n) + (np.arange(n) < clusters) * (

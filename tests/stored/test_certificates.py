@@ -115,6 +115,7 @@ EDITS = {
     "merged names": lambda e: e.header.update(
         names=["x"] * 9 + list(range(e.arrays["labels"].max()))
     ),
+    "id that is no text": lambda e: e.header["ids"].append(3),
     "repeated id": lambda e: e.header["ids"].insert(0, e.header["ids"][0]),
     "absurd scale": lambda e: e.arrays.update(
         {e.leaf + "scale": np.full(len(e.arrays[e.leaf + "diagonal"]), 1e-200)}
@@ -203,3 +204,24 @@ def test_labels_must_be_the_partition_that_the_proof_is_about(padded):
     assert sbmcert.verify(padded / "graph", padded / "c", list("yyyxxx")).verdict == "optimal"
     with pytest.raises(sbmcert.CertificateError, match="another partition"):
         sbmcert.verify(padded / "graph", padded / "c", list("aababb"))
+
+
+def test_a_vertex_that_the_graph_lacks_makes_no_tie(tmp_path):
+    (graph := tmp_path / "graph").write_text("0 1 2\n1 2 -1\n2 3 1\n0 3 -1\n")
+    (labels := tmp_path / "labels").write_text("0 a\n1 a\n2 b\n3 b\n4 a\n")
+    assert sbmcert.certify(graph, labels, save_certificate=tmp_path / "c").unique is False
+    assert sbmcert.verify(graph, tmp_path / "c", labels).unique is False
+    assert sbmcert.verify(graph, tmp_path / "c").unique is None
+
+
+def test_a_flipped_bit_is_rejected_or_changes_nothing(tmp_path):
+    star = nx.star_graph(2000)
+    sbmcert.recover(star, model="maxcut", effort="paper", save_certificate=tmp_path / "c")
+    content, graph, rejected = (tmp_path / "c").read_bytes(), sbmcert.as_graph(star), 0
+    for at in range(0, 200, 2):
+        (tmp_path / "c").write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+        try:
+            assert sbmcert.verify(graph, tmp_path / "c").objective == 2000
+        except sbmcert.CertificateError:
+            rejected += 1
+    assert rejected > 50

@@ -79,6 +79,8 @@ def exhaustive(
         )
     if found.bound.anchor is None:
         raise InputError("no partition meets the limit")
+    if found.bound.value - model.problem.value(found.bound.anchor) > model.problem.tolerance:
+        raise InputError("the weights span too many digits to tell the best partitions apart")
     return SearchResult(model, call.named(found.bound.anchor), found.ties, found.visited)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 from typing import Any, Unpack
 
@@ -19,7 +18,7 @@ from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.termwise import termwise_bound
 from sbmcert.core.arrays import Floats
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import round_up
+from sbmcert.core.exact import Fraction, round_up
 from sbmcert.core.graph import ByVertex
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import require_memory

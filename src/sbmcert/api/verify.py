@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from fractions import Fraction
+from tokenize import TokenError
 from typing import Any, Unpack, cast
 
 from sbmcert.api.call import Call
@@ -15,6 +15,7 @@ from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.replay import replay
 from sbmcert.checker.termwise import termwise_bound
 from sbmcert.core.errors import CertificateError, InputError, TooLargeError
+from sbmcert.core.exact import Fraction
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import RUNGS, reject_unknown
 from sbmcert.core.runtime import ThreadLimit
@@ -37,6 +38,8 @@ _MALFORMED = (
     EOFError,
     MemoryError,
     RuntimeError,
+    SyntaxError,
+    TokenError,
 )
 
 
@@ -69,7 +72,7 @@ def verify(
     with Call("verify", every, graph, labels) as call, _rejecting(certificate):
         stored = read_certificate(archive, call.graph, call.given)
         result = _recheck(stored, archive, call.effort)
-        _compare(result, archive)
+        _compare(result, stored, archive)
     return result
 
 
@@ -102,6 +105,8 @@ def _recheck(stored: Stored, archive: Archive, effort: Effort) -> Result:
     tolerance = problem.tolerance
     if archive.version == 1 and claims["verdict"] == "optimal":
         tolerance = max(tolerance, tolerance_of_format_1(problem))
+    elif archive.version > 1 and claims["verdict"] == "optimal" and not claims["tolerance"]:
+        tolerance = 0.0
     relaxation = Relaxation.of(problem, effort.seed)
     incumbent = Incumbent(relaxation, stored.partition, effort, adopt=False, tolerance=tolerance)
     incumbent.rung = incumbent.method = RUNGS[RUNGS.index(claims["method"])]
@@ -120,7 +125,10 @@ def _recheck(stored: Stored, archive: Archive, effort: Effort) -> Result:
     if gap > tolerance:
         target = max(target, value + gap + max(problem.step, gap / 10**6) * Fraction(999, 1000))
     goal = effort.goal._replace(target=target, precision=1e-3, prefers_dense=True)
-    incumbent.accept(replay(relaxation, stored.proof, goal))
+    bound = replay(relaxation, stored.proof, goal)
+    if bound.anchor is not None and not stored.is_padded:
+        incumbent.offer(bound.anchor)
+    incumbent.accept(bound)
     incumbent.accept(termwise_bound(relaxation))
     if (
         incumbent.conclusion.upper_bound - value > problem.tolerance
@@ -131,7 +139,7 @@ def _recheck(stored: Stored, archive: Archive, effort: Effort) -> Result:
     return Result.of(stored.model, incumbent)
 
 
-def _compare(result: Result, archive: Archive) -> None:
+def _compare(result: Result, stored: Stored, archive: Archive) -> None:
     claims, problem = archive.header["claims"], result.problem
     # Format 1 worked out its claims in floating point.
     rounding = 0.0
@@ -152,6 +160,6 @@ def _compare(result: Result, archive: Archive) -> None:
     if claims["verdict"] not in (result.verdict, "undecided"):
         raise CertificateError(f"it claims {claims['verdict']}, and shows {result.verdict}")
     # Format 1 took doubles as they are, and could miss a tie between decimals or find a false one.
-    is_exact = archive.version > 1 or problem.weights.add_as_doubles
+    is_exact = (archive.version > 1 or problem.weights.add_as_doubles) and not stored.is_padded
     if claims["unique"] not in (None, result.unique) and is_exact:
         raise CertificateError("it does not show what it claims about uniqueness")

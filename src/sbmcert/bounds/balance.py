@@ -1,7 +1,5 @@
 """The multipliers of Y·count = 0, which follow from the others."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sbmcert import _core
@@ -12,12 +10,15 @@ from sbmcert.core.arrays import Floats, Indices
 
 
 def with_balance(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
-    """Where sizes are equal, add the ν that makes S vanish on the vector that Y does."""
+    """Where sizes are equal, give the point the ν that makes S vanish on the vector that Y does."""
     if not relaxation.balanced:
         return dual
     count, sign = relaxation.count, relaxation.sign
     if relaxation.image is None and relaxation.problem.limit is None:
-        row_sums = dual.diagonal - relaxation.loops - sign * relaxation.graph.core.strengths
+        strengths = relaxation.graph.core.strengths
+        row_sums = dual.diagonal - strengths if sign > 0 else dual.diagonal + strengths
+        if relaxation.problem.linear:
+            row_sums -= relaxation.loops
     else:
         row_sums = (dual.diagonal - relaxation.loops) * count
         row_sums -= sign * _product(*relaxation.graph.edges(), count)
@@ -25,7 +26,8 @@ def with_balance(relaxation: Relaxation, dual: DualPoint) -> DualPoint:
         row_sums += price * float((mass * count).sum()) * mass
     if dual.cuts:
         row_sums += _product(*entries_of(dual.cuts), count) / 2
-    return replace(dual, balance_multipliers=_core.balance_multipliers(row_sums, count))
+    dual.balance_multipliers = _core.balance_multipliers(row_sums, count)
+    return dual
 
 
 def _product(first: Indices, second: Indices, weights: Floats, x: Floats) -> Floats:

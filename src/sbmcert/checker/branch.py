@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 
 from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.path import common_parent
 from sbmcert.checker.relaxation import Pair, Relaxation, ordered
+from sbmcert.core.exact import Fraction
 from sbmcert.core.partition import OUTLIER, Partition
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from sbmcert import _core
 from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.workload import MOST_VERTICES, Workload
-from sbmcert.core.exact import Rational, Wholes
+from sbmcert.core.exact import Fraction, Rational, Wholes
 from sbmcert.core.partition import Partition
 from sbmcert.core.problem import Problem
 

@@ -16,7 +16,6 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -28,7 +27,7 @@ from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.termwise import most_from_singletons, most_from_vertices, termwise_bound
 from sbmcert.core.arrays import Floats, Indices
-from sbmcert.core.exact import Exact
+from sbmcert.core.exact import Exact, Fraction
 from sbmcert.core.problem import Problem
 
 _NETWORKS: WeakKeyDictionary[Problem, _core.Network] = WeakKeyDictionary()

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.relaxation import Relaxation
-from sbmcert.core.exact import Exact, Rational
+from sbmcert.core.exact import Exact, Fraction, Rational
 from sbmcert.core.problem import Problem
 
 

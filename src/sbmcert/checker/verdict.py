@@ -1,12 +1,11 @@
 """What a proved bound says about a partition. Only this file concludes "optimal"."""
 
 import math
-from fractions import Fraction
 from typing import NamedTuple
 
 from sbmcert.checker.bound import Bound
 from sbmcert.checker.path import Path
-from sbmcert.core.exact import Rational
+from sbmcert.core.exact import Fraction, Rational
 from sbmcert.core.partition import Partition
 from sbmcert.core.problem import Problem
 

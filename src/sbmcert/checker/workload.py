@@ -2,10 +2,9 @@
 
 import math
 from collections import Counter
-from fractions import Fraction
 from itertools import accumulate
 
-from sbmcert.core.exact import Rational
+from sbmcert.core.exact import Fraction, Rational
 from sbmcert.core.problem import Problem
 
 # The kernel holds a dense matrix, and recurses once for each vertex.
@@ -57,11 +56,10 @@ def _fixed_point(problem: Problem) -> tuple[int, Rational]:
     room = max(problem.step, problem.tolerance)
     for bits in (32, 64, 128):
         coarse = Fraction(2) ** (math.frexp(magnitude)[1] - (bits - 6))
-        if coarse <= problem.step:
-            return bits, problem.step
-        if bits > 32 and terms * coarse < room / 64:
+        if coarse <= problem.step or (bits > 32 and terms * coarse < room / 64):
             break
-    return bits, coarse
+    # What is negligible must be a modest number of units.
+    return bits, max(coarse, problem.step, Fraction(problem.negligible) / 2**26)
 
 
 def _tail(problem: Problem, log_count: float) -> int:

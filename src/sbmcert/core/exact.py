@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,12 @@ from numpy.typing import NDArray
 from sbmcert import _core
 from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fractions import Fraction as Fraction
+else:
+    # The same class, compiled. With the standard one, a small proof would take twice as long.
+    from quicktions import Fraction
 
 Rational = int | Fraction
 Wholes = NDArray[Any]
@@ -29,17 +34,13 @@ SMALLEST, LARGEST = 1e-60, 1e60
 
 
 def as_number(option: float) -> float:
-    """An option as a float, unless it is an integer that a float would round."""
-    return (
-        int(option)
-        if isinstance(option, Integral) and float(option) != int(option)
-        else float(option)
-    )
+    """An option as a float, unless it is an integer that a float may not stand for."""
+    return int(option) if isinstance(option, Integral) and abs(option) >= 2**53 else float(option)
 
 
 def as_rational(number: float) -> tuple[Rational, bool]:
     """What an option stands for, and whether it is measured. 0.3333333333333333 is a third."""
-    if number == int(number) and (isinstance(number, int) or abs(number) < 2**64):
+    if isinstance(number, int) or (number.is_integer() and abs(number) < 2**53):
         return int(number), False
     if float(short := f"{number:.12g}") == number:
         return Fraction(short), False
@@ -48,7 +49,7 @@ def as_rational(number: float) -> tuple[Rational, bool]:
         return simple, False
     if float(long := f"{number:.15g}") == number:
         return Fraction(long), 10**6 % Fraction(long).denominator != 0
-    return Fraction(number), True
+    return Fraction(number), not number.is_integer()
 
 
 def common_step(*numbers: Rational) -> Rational:
@@ -94,15 +95,20 @@ class Grid(NamedTuple):
                 digits = int(math.log10(greatest) + 1 - exponent) // 9 + 3
                 return cls(unit, unit * divisor, is_long, 0.0, 10, exponent, digits)
         if least == greatest:
-            return cls(Fraction(least), Fraction(least), True, 1 / least)
+            return cls(Fraction(least), Fraction(least), least != int(least), 1 / least)
         exponent = math.frexp(least)[1] - 53
         unit, digits = Fraction(2) ** exponent, (math.frexp(greatest)[1] - 53 - exponent) // 30 + 3
-        return cls(unit, unit, True, 0.0, 2, exponent, digits)
+        is_whole = least >= 1 and bool(np.all(values == np.rint(values)))
+        return cls(unit, max(unit, int(is_whole)), not is_whole, 0.0, 2, exponent, digits)
+
+    @property
+    def base(self) -> int:
+        """Of the digits of a sum."""
+        return 2**30 if self.radix == 2 else 10**9
 
     def wholes(self, sums: NDArray[np.int64]) -> Wholes:
         """The integers whose digits are the rows of `sums`."""
-        base = 2**30 if self.radix == 2 else 10**9
-        sizes = np.abs(sums).sum(axis=0).tolist()
+        base, sizes = self.base, np.abs(sums).sum(axis=0).tolist()
         small = sum(size * base**place for place, size in enumerate(sizes)) < 2**62
         total = np.zeros(len(sums), np.int64 if small else object)
         for place in (place for place, size in enumerate(sizes) if size):

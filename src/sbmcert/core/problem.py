@@ -9,8 +9,7 @@ Its steps and its tolerance follow from those coefficients, here and nowhere els
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from sbmcert.core.arrays import ROUNDOFF, Floats, Indices
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import Exact, Rational, common_step
+from sbmcert.core.exact import Exact, Fraction, Rational, common_step
 from sbmcert.core.graph import Graph
 from sbmcert.core.lazy import cached_property
 from sbmcert.core.partition import Partition
@@ -60,8 +59,10 @@ class Problem:
     """The sizes that every competitor's clusters have, in some order, or None if they are free."""
     limit: Limit | None = None
     allows_outliers: bool = False
+    graph: Graph = field(init=False)
 
     def __post_init__(self) -> None:
+        vars(self)["graph"] = self.weights.graph
         n, sizes = self.graph.n, self.sizes
         valid = n > 0 and abs(self.sign) == 1 and self.unit > 0
         valid &= self.clusters is None or self.clusters > 0
@@ -78,10 +79,6 @@ class Problem:
             valid &= self.loads.sum(dtype=float) < 2**50
         if not valid:
             raise ValueError("the terms and constraints do not fit the graph")
-
-    @property
-    def graph(self) -> Graph:
-        return self.weights.graph
 
     @property
     def _vectors(self) -> list[Exact]:
@@ -257,7 +254,14 @@ class Problem:
     @property
     def doubt(self) -> float:
         """What approximate weights may have changed in a difference of two values."""
-        return 48 * ROUNDOFF * self.magnitude if self.weights.approximate else 0.0
+        if not self.weights.approximate:
+            return 0.0
+        # A mass or a linear term may be made of weights. One that all vertices share is not.
+        linear = float(self.linear.magnitude()) if isinstance(self.linear, Exact) else 0.0
+        squares = sum(
+            abs(price) * np.abs(m).sum() ** 2 for price, m in self.doubles if m is not None
+        )
+        return 48 * ROUNDOFF * float(self.graph.core.absolute_weight + linear + squares / 2)
 
     @cached_property
     def negligible(self) -> float:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sbmcert import _core
 from sbmcert.core.arrays import ROUNDOFF, Indices
-from sbmcert.core.exact import Exact, Grid, Rational
+from sbmcert.core.exact import Exact, Fraction, Grid, Rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.lazy import cached_property
 from sbmcert.core.partition import Partition
@@ -70,13 +69,14 @@ class Weights:
         _, positive, negative = self._sums(np.zeros(self.graph.n, np.int32))
         return positive, negative
 
-    @property
+    @cached_property
     def total(self) -> Rational:
         return self.by_sign[0] + self.by_sign[1]
 
     def _sums(self, codes: Indices) -> list[Rational]:
-        wholes = self.grid.wholes(_core.exact_weights(self.graph.core, codes, self.grid))
-        return [self.grid.unit * whole for whole in wholes.tolist()]
+        base, sums = self.grid.base, _core.exact_weights(self.graph.core, codes, self.grid).tolist()
+        twice = [sum([digit * base**place for place, digit in enumerate(row)]) for row in sums]
+        return [self.grid.unit * (total // 2) for total in twice]
 
     def strengths(self) -> Exact:
         """The sum of the weights at each vertex."""

@@ -5,13 +5,13 @@ The search hands out sizes by rank, and no short chain of moves undoes a wrong m
 
 import time
 from dataclasses import replace
-from fractions import Fraction
 from itertools import chain, repeat
 
 import numpy as np
 
 from sbmcert import _core
 from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.exact import Fraction
 from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.core.problem import Penalty, Problem
 from sbmcert.heuristics.local_search import local_optimum

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,15 @@ def may_be_rounded(weights: Floats, options: ReadOptions) -> bool:
 
 def first_rounded(values: Iterable[object]) -> tuple[int, str] | None:
     """The position of the first whole number, or text of one, that no double stands for, and a
-    message. From 2^64 up, a double also stands for a decimal of 15 digits, such as 10^23."""
+    message. A double with at most 15 significant digits stands for that decimal, as 1e23 does."""
     for position, value in enumerate(values):
         if not isinstance(value, float) and (match := _LONG_INTEGER.fullmatch(str(value))):
             whole = int(match[1])
-            if float(whole) != whole and (whole < 2**64 or len(match[1].rstrip("0")) > 15):
+            short = f"{float(whole):.15g}"
+            if whole != (Decimal(short) if float(short) == float(whole) else float(whole)):
                 return position, (
                     f"the weight {str(value).strip()} has more digits than a double holds; "
-                    f"round it, as to {float(whole):.0f} in size, or give --unweighted"
+                    f"round it, as to {short} in size, or give --unweighted"
                 )
     return None
 

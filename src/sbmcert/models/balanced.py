@@ -2,12 +2,11 @@
 
 import math
 from decimal import Decimal
-from fractions import Fraction
 
 import numpy as np
 
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import as_number, as_rational
+from sbmcert.core.exact import Fraction, as_number, as_rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition

@@ -21,7 +21,8 @@ class Correlation(Model):
     @property
     def claim(self) -> str:
         most = self.problem.clusters
+        count = f"at most {most:,}" if most else "any number of"
         return (
-            f"no partition into {f'at most {most:,}' if most else 'any number of'} clusters "
-            "violates less edge weight (negative edges inside clusters, positive edges between them)"
+            f"no partition into {count} clusters violates less edge weight "
+            "(negative edges inside clusters, positive edges between them)"
         )

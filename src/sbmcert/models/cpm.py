@@ -1,8 +1,6 @@
 """The constant Potts model of Traag, Van Dooren and Nesterov, as leidenalg gives its quality."""
 
-from fractions import Fraction
-
-from sbmcert.core.exact import Exact
+from sbmcert.core.exact import Exact, Fraction
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition

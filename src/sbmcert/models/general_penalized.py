@@ -1,8 +1,6 @@
 """Any clusters and any outliers, at a price per pair and per inlier: SDP (16)."""
 
-from fractions import Fraction
-
-from sbmcert.core.exact import as_number, as_rational
+from sbmcert.core.exact import Fraction, as_number, as_rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition

@@ -1,11 +1,9 @@
 """Newman's modularity, and Leicht and Newman's for a directed graph, as NetworkX gives them."""
 
-from fractions import Fraction
-
 import numpy as np
 
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import Exact, Rational
+from sbmcert.core.exact import Exact, Fraction, Rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition

@@ -1,8 +1,6 @@
 """Clusters of any sizes, at a price per pair: SDP (5) for two, else Perry and Wein's."""
 
-from fractions import Fraction
-
-from sbmcert.core.exact import as_rational
+from sbmcert.core.exact import Fraction, as_rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import Partition

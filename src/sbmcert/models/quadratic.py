@@ -4,13 +4,12 @@ The graph's edges are the quadratic terms of the energy, and its loops the linea
 """
 
 import math
-from fractions import Fraction
 from typing import ClassVar
 
 import numpy as np
 
 from sbmcert.core.errors import InputError
-from sbmcert.core.exact import Exact, Rational, as_rational
+from sbmcert.core.exact import Exact, Fraction, Rational, as_rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.options import ModelOptions
 from sbmcert.core.partition import OUTLIER, Partition

@@ -67,6 +67,7 @@ class Incumbent:
             return False
         method = self.method if self.refuted else self.rung
         best = candidate if self.adopt else aligned(candidate, self.given)
+        assert best is candidate or best.same_as(candidate)
         target = verdict.target(self.problem, best, self.tolerance)
         conclusion = self._conclude(best, self.bound) if self.bound else _NOTHING_PROVED
         given = best if self.adopt else self.given

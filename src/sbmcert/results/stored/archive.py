@@ -1,5 +1,6 @@
 """The arrays of a certificate file, and its header."""
 
+import io
 import json
 import math
 import zipfile
@@ -24,9 +25,10 @@ class Archive:
         with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise CertificateError("its parts are compressed, which sbmcert never does")
+            # Reading a part whole checks its CRC before NumPy parses any of it.
             self._arrays = {
                 name.removesuffix(".npy"): np.lib.format.read_array(
-                    archive.open(name), allow_pickle=False
+                    io.BytesIO(archive.read(name)), allow_pickle=False
                 )
                 for name in archive.namelist()
             }

@@ -28,6 +28,8 @@ class Stored:
     """A better partition and a tie, where the file has them."""
     proof: Proof
     nodes: int
+    is_padded: bool
+    """Whether it has isolated vertices that the graph lacks. A tie then shows nothing."""
 
 
 def read_certificate(archive: Archive, read: Graph, labelled: Partition | None) -> Stored:
@@ -54,19 +56,24 @@ def read_certificate(archive: Archive, read: Graph, labelled: Partition | None) 
     if not len(shown) == len(set(shown)) == len(set(map(str, shown))) == partition.groups:
         raise CertificateError("it does not give each cluster a name of its own")
     model = build_model(graph, header["model"], partition)
-    if graph.n > read.n and _matter(np.delete(np.arange(graph.n), place), model.problem):
+    added = np.delete(np.arange(graph.n, dtype=np.int32), place)
+    if len(added) and (labelled or _matter(added, model.problem)):
         cause = "the labels do not list either" if labelled else "only labels can add; give those"
         raise CertificateError(
-            f"its claim depends on {graph.n - read.n:,} isolated vertices that this graph lacks, "
+            f"its claim depends on {len(added):,} isolated vertices that this graph lacks, "
             f"and that {cause}"
         )
+    if len(added):
+        others = [other for other in others[:1] if model.problem.gain(partition, other) > 0]
     if labelled and not labelled.same_as(Partition.canonical(read, partition.codes[place])):
         raise CertificateError("it is about another partition than the labels")
     if archive.version == 1:
-        return Stored(model, partition, others, proof_of_format_1(archive), len(header["nodes"]))
-    nodes = 2 * sum(record["kind"] == "branch" for record in header["proof"])
-    proof = from_records(header["proof"], archive)
-    return Stored(model, partition, others, proof, nodes and nodes + 1)
+        proof, nodes = proof_of_format_1(archive), len(header["nodes"])
+    else:
+        proof = from_records(header["proof"], archive)
+        nodes = 2 * sum(record["kind"] == "branch" for record in header["proof"])
+        nodes += nodes > 0
+    return Stored(model, partition, others, proof, nodes, len(added) > 0)
 
 
 def _matter(isolated: Indices, problem: Problem) -> bool:
@@ -91,7 +98,7 @@ def _in_stored_order(graph: Graph, stored_ids: list[str] | None) -> tuple[Graph,
     if texts == wanted:
         return unchanged
     place = {text: at for at, text in enumerate(wanted)}
-    if len(place) < len(wanted):
+    if len(place) < len(wanted) or not all(isinstance(text, str) for text in wanted):
         raise CertificateError("it gives two vertices one id")
     if not place.keys() >= set(texts) or len(set(texts)) < graph.n:
         if stored_ids is None:
