@@ -51,9 +51,12 @@ def only_weight(source, **options):
 @pytest.mark.parametrize("form", [*FILES, *OBJECTS])
 def test_an_integer_that_no_double_holds_is_refused_with_advice_that_works(write, form):
     make = OBJECTS.get(form) or (lambda weight: write(FILES[form].format(weight), form))
-    with pytest.raises(InputError, match=f"{2**62 + 1}.*round it, as to {2**62}.*--unweighted"):
+    with pytest.raises(
+        InputError, match=f"{2**62 + 1}.*round it, as to 4.61168601842739e.18.*--unweighted"
+    ):
         as_graph(make(2**62 + 1))
     assert only_weight(make(2**62)) == 2**62
+    assert only_weight(make(461168601842739 * 10**4)) == 4.61168601842739e18
     assert only_weight(make(2**62 + 1), unweighted=True) == 1
 
 

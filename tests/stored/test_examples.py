@@ -74,15 +74,7 @@ def test_both_checkers_accept_a_tree_of_all_cases_written_by_hand(tmp_path):
         ("huge", "optimal"),
         # It claims "undecided": release 0.1.0 could not add these weights exactly.
         ("wide", "optimal"),
-        pytest.param(
-            "unfinished",
-            "undecided",
-            marks=pytest.mark.xfail(
-                raises=sbmcert.CertificateError,
-                strict=True,
-                reason="with cuts, the default P is not that of release 0.1.0",
-            ),
-        ),
+        ("unfinished", "undecided"),
     ],
 )
 def test_weighted_files_of_format_1_still_verify(name, verdict):

@@ -77,6 +77,7 @@ def dual_bound(slack: Slack, goal: Goal) -> Bound:
     if mu > 0:
         runner_up = base - min(mu * separation, coarsening) if separation else math.inf
         return Bound(path, proof, base, randomized, anchor, runner_up, found)
+    proof.point = replace(dual, scale=slack.scale)  # The bound depends on it, so it is saved.
     value = slack.value_bound(defect - mu * trace) if mu > -math.inf else math.inf
     return Bound(path, proof, value, randomized, spectrum=found)
 

@@ -33,7 +33,7 @@ class Slack:
         self._sparse, self._factor = relaxation.graph.core, -relaxation.sign
         self._diagonal = dual.diagonal - relaxation.loops
         self._outers = [(price, mass, mass) for price, mass in relaxation.penalties]
-        self.value = self._magnitude = self._block_magnitude = self._cut_allowance = 0.0
+        self.value = self._magnitude = self._block_magnitude = self._crowding = 0.0
 
         # Y_ii is 1, or anywhere from 0 to 1 where outliers are allowed.
         self._add(np.maximum(dual.diagonal, 0) if relaxation.allows_outliers else dual.diagonal)
@@ -102,9 +102,7 @@ class Slack:
         # No entry is a sum of more terms than there are at its row.
         crowd = (np.bincount(first, minlength=n) + np.bincount(second, minlength=n)).astype(float)
         at_rows = relaxation.graph.core.absolute_strengths + np.abs(self._diagonal)
-        self._cut_allowance = allowances.cut_entries(
-            float(((crowd[first] + 1) * np.abs(terms)).sum() + (crowd * at_rows).sum())
-        )
+        self._crowding = float(((crowd[first] + 1) * np.abs(terms)).sum() + (crowd * at_rows).sum())
 
     @cached_property
     def operator(self) -> _core.Operator:
@@ -122,7 +120,9 @@ class Slack:
         if self.dual.scale is not None:
             return self.dual.scale
         strengths = self._sparse.absolute_strengths
-        typical = self._magnitude / self.relaxation.n or self.relaxation.graph.core.least_weight
+        # Certificates of format 1 rely on this very choice.
+        typical = (self._magnitude + self._crowding / 16) / self.relaxation.n
+        typical = typical or self.relaxation.graph.core.least_weight
         if self.dual.anchor is None:
             # Negative directions favour light vertices, so paying by weight would cost too much.
             return np.sqrt(
@@ -146,7 +146,7 @@ class Slack:
             return math.inf
         relaxation = self.relaxation
         allowance = allowances.dual_value(self._magnitude + defect, relaxation.n)
-        dual_value = self.value + defect + (allowance + self._cut_allowance)
+        dual_value = self.value + defect + (allowance + allowances.cut_entries(self._crowding))
         slop = relaxation.rounding + relaxation.loss
         return relaxation.offset + (relaxation.scale * dual_value + slop)
 
