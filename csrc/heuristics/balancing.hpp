@@ -7,7 +7,7 @@
 namespace sbmcert {
 
 struct Cooling {
-  double sweeps = 150;  // over the border; fewer if it holds much of a large graph
+  double sweeps = 110;  // over the border; fewer if it holds much of a large graph
   double heat = 0.33;   // the first temperature, as a share of Border::pull()
   double rigour = 1;    // scales the price of overload
 };

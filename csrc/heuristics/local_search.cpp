@@ -6,7 +6,7 @@
 namespace sbmcert {
 namespace {
 
-constexpr double kFewSweeps = 30;
+constexpr double kFewSweeps = 30, kManySweeps = 250;
 
 void keep_better(const Objective& objective, Labelling& best, Labelling other) {
   if (score(objective, other).beats(score(objective, best))) best = std::move(other);
@@ -16,14 +16,19 @@ void partition_roughly(const Objective& objective, Labelling& labels, Random& ra
                        const Deadline& deadline) {
   PartitionBreeder breeder(objective, random, deadline);
   const bool meshlike = breeder.meshlike();
-  Partitioner::Plan plan;
-  if (!meshlike && objective.graph->entries() > kCheapEntries) plan.cooling.sweeps = kFewSweeps;
   const Label used = renumber(labels);
   const bool is_guess = used > 1 && used <= 2 * int64_t{objective.clusters};
+  Partitioner::Plan plan;
+  if (!meshlike && objective.graph->entries() > kCheapEntries) {
+    plan.cooling.sweeps = kFewSweeps;
+  } else if (!meshlike && objective.clusters > kMostTableColumns) {
+    plan.cooling.sweeps = kManySweeps;  // many vague clusters take long to show
+  } else if (!meshlike && is_guess) {
+    plan.cooling.sweeps = 2 * kFewSweeps;
+  }
   labels = is_guess ? breeder.refine(labels, plan) : breeder.create(plan, !meshlike);
   // One border is cheap to anneal, and where it runs is more a matter of luck.
-  const int further = !is_guess && meshlike && objective.clusters <= 4 ? 2 : 0;
-  for (int attempt = 0; attempt < further && !deadline.passed(); ++attempt) {
+  if (!is_guess && meshlike && objective.clusters <= 4 && !deadline.passed()) {
     keep_better(objective, labels, breeder.create(plan, false));
   }
 }

@@ -57,6 +57,13 @@ Labelling grow(Level level, double mass, Random& random) {
   return labels;
 }
 
+// Puts about this share of the vertices in part 0.
+Labelling scatter(Vertex n, double share, Random& random) {
+  Labelling labels(n);
+  for (Label& label : labels) label = random.uniform() >= share;
+  return labels;
+}
+
 }  // namespace
 
 Labelling Partitioner::partition(Level level, std::span<const double> capacities, Labels fences) {
@@ -122,13 +129,15 @@ Labelling Partitioner::split(Level level, std::span<const double> capacities) {
 }
 
 Labelling Partitioner::bisect(Level level, std::span<const double> capacities) {
-  const double mass = sum(level.masses) * capacities[0] / sum(capacities);
+  const double share = capacities[0] / sum(capacities);
   Cooling brief = plan_.cooling;
-  brief.sweeps = 5;
   Labelling best;
   double least = HUGE_VAL;
   for (int attempt = 0; attempt < std::min(kBisections, level.graph.n / 2); ++attempt) {
-    Labelling labels = grow(level, mass, random_);
+    // The best part may be in several pieces, which annealing a border cannot start.
+    Labelling labels = attempt % 2 ? scatter(level.graph.n, share, random_)
+                                   : grow(level, share * sum(level.masses), random_);
+    brief.sweeps = attempt % 2 ? 15 : 5;
     const double cost = anneal_within(level, capacities, labels, brief, false, random_, deadline_);
     if (best.empty() || cost < least) least = cost, best = std::move(labels);
     if (deadline_.passed()) break;
