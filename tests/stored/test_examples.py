@@ -16,6 +16,7 @@ HERE = Path(__file__).parent
 # The other flows there share one graph, and are verified in tests/certify/test_flow_ladder.py.
 FORMAT_2 = [
     *("termwise", "enumeration", "flow", "branch", "followers", "components", "sum"),
+    *("joins", "detached"),
     *("dual-balance", "dual-cuts", "dual-outliers", "dual-product-blocks", "dual-undecided"),
 ]
 
@@ -52,6 +53,7 @@ def test_the_examples_hold_every_kind_of_proof():
     assert {record["kind"] for name in FORMAT_2 for record in Example(name).proof} == {
         *("termwise", "enumeration", "decided", "dual", "flow"),
         *("branch", "followers", "components", "sum"),
+        *("dominated", "twins", "cohesive", "detached", "small-parts"),
     }
 
 
@@ -113,6 +115,10 @@ def lower_claim(example):
     example.claims["gap"] -= 1
 
 
+def recast(old, new):
+    return lambda example: next(r for r in example.proof if r["kind"] == old).update(kind=new)
+
+
 def only(kind):
     return lambda example: example.header.update(proof=[{"kind": kind}])
 
@@ -133,6 +139,11 @@ FALSE = {
     "parts that attract": ("sum", changed("part", lambda part: np.roll(part, 1), "int32")),
     "weak leader": ("followers", changed("leader", lambda leader: 0, "int32")),
     "broken piece": ("followers", lambda e: e.record("leader").update(kind="components")),
+    "no twins": ("joins", recast("dominated", "twins")),
+    "not dominated": ("joins", recast("twins", "dominated")),
+    "not cohesive": ("joins", recast("dominated", "cohesive")),
+    "small parts attract": ("detached", changed("part", lambda part: np.roll(part, 1), "int32")),
+    "worse labels, joins": ("joins", worse_labels),
     "not decided": ("dual-cuts", only("decided")),
     "not termwise": ("dual-cuts", only("termwise")),
     **{f"worse labels, {name}": (name, worse_labels) for name in ("enumeration", "components")},
