@@ -54,7 +54,9 @@ void bind_closed_forms(py::module_& module) {
         if (!spread) return py::none();
         const int64_t count = std::ssize(spread->multipliers);
         const int64_t groups = std::ssize(spread->factors.table) / std::max(graph.n, 1);
-        return py::make_tuple(to_array(std::move(spread->triangles), {count, 3}),
+        std::vector<std::pair<std::vector<Vertex>, double>> stars;
+        for (const Star& star : spread->stars) stars.emplace_back(star.vertices, star.multiplier);
+        return py::make_tuple(stars, to_array(std::move(spread->triangles), {count, 3}),
                               to_array(std::move(spread->multipliers)),
                               to_array(std::move(spread->diagonal)),
                               to_array(std::move(spread->factors.table), {graph.n, groups}),

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -14,6 +15,11 @@ namespace {
 
 // For each entry in a cluster's rows. Beyond these, the other bounds make better use of the time.
 constexpr int64_t kMostTriangles = 4, kMostVisits = 64, kFreeEntries = 1024;
+// A vertex is weak if triangles would leave it under this share of the hold that stars would.
+constexpr double kWeak = 0.5;
+constexpr size_t kMembersPerWeak = 8, kNeighbouringTips = 3;
+// It is frail if its room is under this share of its cluster's mean.
+constexpr double kFrail = 0.5;
 
 // The objective, seen from a partition. The outliers are the last group.
 struct Setting {
@@ -25,8 +31,10 @@ struct Setting {
   std::vector<std::vector<Vertex>> members{};
   std::vector<Vertex> place{};   // of each vertex among the members of its group
   std::vector<double> prices{};  // for each group and penalty, the coefficient times the mass
+  std::vector<char> is_frail{};
 
   void prepare() {
+    is_frail.resize(graph.n);
     members.resize(groups), place.resize(graph.n), prices.resize(groups * penalties.size());
     for (Vertex i = 0; i < graph.n; ++i) {
       const Label k = group_of(labels[i], groups);
@@ -55,18 +63,19 @@ struct Setting {
 // One group's share of the repair, which depends on no other. Vertices go by their places in it.
 class Group {
  public:
-  Group(const Setting& setting, Label own)
+  Group(Setting& setting, Label own)
       : setting_(setting), own_(own), members_(setting.members[own]) {}
 
-  // Whether each vertex is held firmly enough to pay for its own triangles, and all hold together.
+  // Whether each vertex is held firmly enough to pay for its own cuts, and all hold together.
   bool has_chance() {
     const Graph& graph = setting_.graph;
     const bool is_cluster = own_ < setting_.clusters;
     pull_.resize(size()), room_.resize(size());
+    double star_entries = 0;
     for (Vertex a = 0; a < size(); ++a) {
       const Vertex i = members_[a];
       const size_t first = links_.size();
-      double inside = 0, excess = 0;
+      double inside = 0, excess = 0, greatest = 0;
       graph.for_each_neighbour(i, [&](Vertex j, double weight) {
         const Label l = setting_.labels[j];
         if (l == own_) {
@@ -76,19 +85,52 @@ class Group {
         }
       });
       entries_ += graph.offsets[i + 1] - graph.offsets[i];
-      merge_links(first);
-      for (size_t at = first; at < links_.size(); ++at) {
-        excess += std::max(links_[at].weight - setting_.repulsion(i, links_[at].cluster), 0.0);
-      }
+      std::sort(links_.begin() + first, links_.end(), [](const Link& x, const Link& y) {
+        return std::tie(x.cluster, y.weight, x.across) < std::tie(y.cluster, x.weight, y.across);
+      });
+      int64_t tips = 0;
+      for_each_pull(first, links_.size(), [&](const Link&, double pull) {
+        excess += pull, greatest = std::max(greatest, pull), ++tips;
+      });
       pull_[a] = is_cluster ? inside - setting_.repulsion(i, own_) : 0;
-      double hold = pull_[a] - excess;
+      double hold = pull_[a];
       for (const auto& [coefficient, mass] : setting_.penalties) {
         hold += is_cluster * coefficient * mass[i] * mass[i];
       }
-      if (hold < -1e-9 * graph.absolute_strengths[i] && excess > 0) return false;
-      room_[a] = std::max(hold, 0.0) / 2;
+      if (excess > 0 && hold - greatest < -1e-9 * graph.absolute_strengths[i]) return false;
+      if (excess > greatest && hold - excess < kWeak * (hold - greatest)) {
+        weak_.push_back({a, first, links_.size(), greatest});
+        const int64_t outside = links_.size() - first;
+        star_entries += double(graph.offsets[i + 1] - graph.offsets[i] - outside) * tips * tips;
+        if (weak_.size() > 2 + members_.size() / kMembersPerWeak) return false;
+      }
+      room_[a] = std::max(hold - excess, 0.0) / 2;
     }
+    frail_room_ = kFrail * std::accumulate(room_.begin(), room_.end(), 0.0) / size();
+    for (Vertex a = 0; a < size(); ++a) bear(a, 0);
+    if (star_entries > kMostTriangles * (entries_ + kFreeEntries)) return false;
     return !is_cluster || holds_together();
+  }
+
+  // One star for each neighbour k of a weak vertex, in proportion to what k can bear. Stars reach
+  // into other groups, so these are not added in parallel.
+  void add_stars(std::vector<Group>& all, std::vector<Star>& stars) {
+    for (const Weak& weak : weak_) {
+      const auto for_each_bearer = [&](auto&& visit) {
+        setting_.graph.for_each_neighbour(members_[weak.member], [&](Vertex k, double weight) {
+          if (setting_.labels[k] != own_) return;
+          const double share = setting_.sign * weight * room_[setting_.place[k]];
+          if (share > 0) visit(setting_.place[k], share);
+        });
+      };
+      double total = 0, moved = 0;
+      for_each_bearer([&](Vertex, double share) { total += share; });
+      for_each_bearer([&](Vertex bearer, double share) {
+        const double amount = weak.pull * share / total;
+        stars.push_back(add_star(all, weak, bearer, moved, amount));
+        moved += amount;
+      });
+    }
   }
 
   bool spread() {
@@ -96,7 +138,9 @@ class Group {
     drawn_.assign(size(), 0);
     for (auto first = links_.begin(), last = first; first != links_.end(); first = last) {
       const Label l = first->cluster;
-      for (; last != links_.end() && last->cluster == l; ++last) drawn_[last->from] = last->weight;
+      for (; last != links_.end() && last->cluster == l; ++last) {
+        drawn_[last->from] += last->weight;
+      }
       const size_t earlier = moves_.size();
       for (auto link = first; link != last; ++link) {
         if (!hand_on(*link)) return false;
@@ -143,7 +187,7 @@ class Group {
   }
 
  private:
-  // The edges from a member to another cluster: their total, and the far end of the heaviest.
+  // From a member to a vertex of another cluster.
   struct Link {
     Label cluster;
     Vertex from, across;
@@ -154,21 +198,68 @@ class Group {
     double amount;
   };
 
+  struct Weak {
+    Vertex member;
+    size_t first_link, last_link;
+    double pull;  // the greatest
+  };
+
   Vertex size() const { return members_.size(); }
 
-  void merge_links(size_t first) {
-    std::sort(links_.begin() + first, links_.end(), [](const Link& x, const Link& y) {
-      return std::tie(x.cluster, y.weight, x.across) < std::tie(y.cluster, x.weight, y.across);
+  // Calls visit(heaviest link, pull) for each cluster that attracts the member with these links.
+  template <class Visit>
+  void for_each_pull(size_t first, size_t last, Visit&& visit) const {
+    while (first < last) {
+      const Link& link = links_[first];
+      double pull = -setting_.repulsion(members_[link.from], link.cluster);
+      while (first < last && links_[first].cluster == link.cluster) pull += links_[first++].weight;
+      if (pull > 0) visit(link, pull);
+    }
+  }
+
+  // For the j of a cut, a neighbour is best, since its edge cancels. But any vertex of its cluster
+  // will do, and a frail one must not be given more pairs.
+  Vertex sturdy_like(Vertex j, bool another = false) {
+    const std::vector<Vertex>& others = setting_.members[setting_.labels[j]];
+    for (int tries = 0; tries < 8 && (setting_.is_frail[j] || tries < another); ++tries) {
+      j = others[mix(++turn_ * setting_.groups + own_) % others.size()];
+    }
+    return j;
+  }
+
+  // It reaches the clusters whose pull exceeds what the stars before it have `moved`.
+  Star add_star(std::vector<Group>& all, const Weak& weak, Vertex bearer, double moved,
+                double amount) {
+    std::vector<std::pair<double, Vertex>> pulls;
+    for_each_pull(weak.first_link, weak.last_link, [&](const Link& link, double pull) {
+      if (pull > moved) pulls.emplace_back(-link.weight, link.across);
     });
-    size_t kept = first;
-    for (size_t at = first; at < links_.size(); ++at) {
-      if (kept > first && links_[kept - 1].cluster == links_[at].cluster) {
-        links_[kept - 1].weight += links_[at].weight;
-      } else {
-        links_[kept++] = links_[at];
+    std::ranges::sort(pulls);
+    const double burden = amount * pulls.size();
+    std::vector<Vertex> tips;
+    for (const auto& [_, neighbour] : pulls) {
+      // If many tips were the same in each star, the pairs among them would add up to too much.
+      const Vertex j = tips.emplace_back(sturdy_like(neighbour, tips.size() >= kNeighbouringTips));
+      all[setting_.labels[j]].bear(setting_.place[j], burden - amount);
+    }
+    for (const Vertex j : tips) {
+      const Label l = setting_.labels[j];
+      links_.push_back({l, weak.member, j, -amount});
+      links_.push_back({l, bearer, j, amount});
+      for (const Vertex other : tips) {
+        if (other == j) continue;
+        all[l].links_.push_back({setting_.labels[other], setting_.place[j], other, amount});
       }
     }
-    links_.resize(kept);
+    pull_[weak.member] += amount, pull_[bearer] -= amount;
+    bear(bearer, burden);
+    tips.insert(tips.begin(), {members_[weak.member], members_[bearer]});
+    return {std::move(tips), 2 * amount};
+  }
+
+  void bear(Vertex a, double burden) {
+    room_[a] -= burden / 2;
+    setting_.is_frail[members_[a]] = room_[a] < frail_room_;
   }
 
   // Calls visit(member, member before it, weight between them) breadth first, until it says stop.
@@ -222,15 +313,16 @@ class Group {
     const auto pull_on = [&](Vertex a) {
       return drawn_[a] - setting_.repulsion(members_[a], link.cluster);
     };
-    double excess = pull_on(link.from);
+    // Each link cancels its own weight, heaviest first. Those of stars that take weight have none.
+    double excess = std::min(pull_on(link.from), link.weight);
     const double trace = 1e-15 * std::abs(link.weight);
     if (excess <= trace) return true;
     drawn_[link.from] -= excess;
     // A triangle that takes more than an edge has, or finds none, leaves a pair that repels.
     const auto offer = [&](Vertex b, Vertex, double weight) {
       const double amount = std::min({excess, -pull_on(b), room_[b], weight});
-      if (amount > trace) {
-        moves_.push_back({link.across, link.from, b, amount});
+      if (amount > trace && !setting_.is_frail[members_[b]]) {
+        moves_.push_back({sturdy_like(link.across), link.from, b, amount});
         drawn_[b] += amount, room_[b] -= amount, excess -= amount;
       }
       return excess > trace;
@@ -241,17 +333,19 @@ class Group {
            visits_ <= kMostVisits * budget;
   }
 
-  const Setting& setting_;
+  Setting& setting_;
   Label own_;
   const std::vector<Vertex>& members_;
   std::vector<double> pull_;   // of the own cluster
   std::vector<double> room_;   // how much more of other vertices' pulls each may take
   std::vector<double> drawn_;  // the weight to the cluster whose turn it is
   std::vector<Link> links_;
+  std::vector<Weak> weak_;
   std::vector<Move> moves_;
   std::vector<Vertex> queue_;
   std::vector<int64_t> seen_in_;
-  int64_t entries_ = 0, searches_ = 0, visits_ = 0;
+  double frail_room_ = 0;
+  int64_t entries_ = 0, searches_ = 0, visits_ = 0, turn_ = 0;
 };
 
 }  // namespace
@@ -263,17 +357,25 @@ std::optional<Spread> spread_pulls(const Graph& graph, Labels labels, Label clus
   setting.prepare();
   std::vector<Group> all;
   for (Label k = 0; k < groups; ++k) all.emplace_back(setting, k);
-  std::atomic<bool> failed = false;
-  for (const auto stage : {&Group::has_chance, &Group::spread}) {
+  const auto all_pass = [&](bool (Group::*stage)()) {
+    std::atomic<bool> failed = false;
     parallel_for(groups, 4.0 * graph.entries(), [&](int64_t k) {
       if (!failed && !(all[k].*stage)()) failed = true;
     });
-    if (failed) return std::nullopt;
+    return !failed;
+  };
+  if (!all_pass(&Group::has_chance)) return std::nullopt;
+  std::vector<Star> stars;
+  for (Group& group : all) {
+    group.add_stars(all, stars);
+    poll_interrupt();
   }
+  if (!all_pass(&Group::spread)) return std::nullopt;
   std::vector<size_t> starts(groups + 1);
   for (Label k = 0; k < groups; ++k) starts[k + 1] = starts[k] + all[k].triangles();
   const size_t count = starts.back(), width = groups;
-  Spread result{std::vector<Vertex>(3 * count),
+  Spread result{std::move(stars),
+                std::vector<Vertex>(3 * count),
                 std::vector<double>(count),
                 Buffer<double>(graph.n),
                 {Buffer<double>(graph.n * width), Buffer<double>(width * width)}};

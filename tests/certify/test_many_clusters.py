@@ -25,6 +25,15 @@ def planted(sizes, weights="ones", *, directed=False):
     return (matrix if directed else np.triu(matrix) + np.triu(matrix).T), labels
 
 
+def with_a_weak_vertex(size, clusters):
+    """It has four edges inside, and one to each of eight other clusters."""
+    matrix, labels = planted([size] * clusters)
+    matrix[0] = matrix[:, 0] = 0
+    others = [1, 2, 3, 4, *range(size, 9 * size, size)]
+    matrix[0, others] = matrix[others, 0] = 1
+    return matrix, labels
+
+
 def repaired(matrix, labels, **options):
     graph = sbmcert.as_graph(matrix)
     relaxation = Relaxation.of(build_model(graph, options).problem)
@@ -42,6 +51,12 @@ def test_clear_clusters_are_proved_under_modularity_with_no_solver(sizes, weight
     assert sbmcert.verify(matrix, path).unique
 
 
+def test_a_vertex_with_more_edges_outside_than_inside_is_no_obstacle():
+    matrix, labels = with_a_weak_vertex(64, 25)
+    result = sbmcert.certify(matrix, labels, model="modularity", effort="cuts", time_limit=20)
+    assert (result.verdict, result.unique, result.nodes) == ("optimal", True, 0)
+
+
 def test_the_repair_is_the_same_for_any_number_of_threads():
     drawn = sbmcert.sample("multisection", n=12_000, a=120, b=0.3, clusters=40, seed=0)
     first, second = (
@@ -53,19 +68,19 @@ def test_the_repair_is_the_same_for_any_number_of_threads():
 
 
 def test_the_repaired_matrix_vanishes_on_the_clusters_and_is_positive_elsewhere():
-    matrix, labels = planted([30] * 12)
+    matrix, labels = with_a_weak_vertex(30, 16)
     _, dual = repaired(matrix, labels, model="modularity")
-    degrees, (cuts,), blocks = matrix.sum(axis=1), dual.cuts, dual.blocks
+    degrees, blocks = matrix.sum(axis=1), dual.blocks
     towards = blocks.factors[:, labels]
     b = blocks.coupling[np.ix_(labels, labels)] * towards * towards.T * (labels[:, None] != labels)
     s = np.diag(dual.diagonal) - matrix + np.outer(degrees, degrees) / degrees.sum() - b
-    for (j, i, k), multiplier in zip(cuts.vertices, cuts.multipliers, strict=True):
-        s[[j, i, i, k], [i, j, k, i]] += multiplier / 2
-        s[[j, k], [k, j]] -= multiplier / 2
-        s[i, i] -= multiplier
+    for cuts in dual.cuts:
+        for row, signs, multiplier in zip(cuts.vertices, cuts.signs, cuts.multipliers, strict=True):
+            s[np.ix_(row, row)] -= multiplier / 2 * (np.outer(signs, signs) - np.diag(signs))
+    assert max(cuts.vertices.shape[1] for cuts in dual.cuts) > 4
     assert b.min() >= 0
-    assert np.abs(s @ np.eye(12)[labels]).max() < 1e-11
-    assert np.linalg.eigvalsh(s)[12] > 1
+    assert np.abs(s @ np.eye(16)[labels]).max() < 1e-11
+    assert np.linalg.eigvalsh(s)[16] > 0.1
 
 
 def test_it_gives_up_on_the_thin_clusters_of_a_mesh():

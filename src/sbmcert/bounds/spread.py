@@ -1,6 +1,6 @@
 """Local repair for many clusters: product blocks, with triangles where another cluster attracts.
 
-csrc/bounds/spread.hpp says which triangles, and why they help.
+csrc/bounds/spread.hpp says which triangles and stars, and why they help.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from sbmcert.bounds.closed_forms.pulls import tables_fit
 from sbmcert.checker.cuts import Cuts
 from sbmcert.checker.multipliers import DualPoint
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.arrays import Floats, Indices
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import fits_in_memory
 
@@ -27,13 +28,22 @@ def spread_dual(relaxation: Relaxation, partition: Partition) -> DualPoint | Non
     )
     if found is None:
         return None
-    triangles, multipliers, diagonal, factors, sums = found
-    if not len(triangles) or not fits_in_memory(_BYTES_TO_CHECK_A_TRIANGLE * len(triangles)):
+    stars, triangles, multipliers, diagonal, factors, sums = found
+    cuts = [_centred_on(1, triangles, multipliers)] * (len(triangles) > 0)
+    for length in sorted({len(vertices) for vertices, _ in stars}):
+        rows, amounts = zip(*(star for star in stars if len(star[0]) == length), strict=True)
+        cuts.append(_centred_on(0, np.array(rows, np.int32), np.array(amounts)))
+    if not cuts or not fits_in_memory(_BYTES_TO_CHECK_A_TRIANGLE * len(triangles)):
         return None
-    signs = np.tile(np.array([1, -1, 1], np.int32), (len(triangles), 1))
     return DualPoint(
         np.where(partition.codes < 0, 0, diagonal + relaxation.loops),
         blocks=product_blocks(factors, sums, partition),
-        cuts=(Cuts(triangles, signs, multipliers),),
+        cuts=tuple(cuts),
         anchor=partition,
     )
+
+
+def _centred_on(place: int, vertices: Indices, multipliers: Floats) -> Cuts:
+    signs = np.ones_like(vertices)
+    signs[:, place] = -1
+    return Cuts(vertices, signs, multipliers)

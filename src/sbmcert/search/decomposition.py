@@ -22,14 +22,18 @@ _MOST_PARTS = 4000
 # Larger ones have so many partitions that listing those pays only if many parts share the list.
 _SMALL, _SMALL_AMONG_MANY, _MANY = (7, 11), (9, 15), 200
 _DEPTH = 4
+# In a part with this share of the edges, the rules would find nothing new.
+_NEARLY_ALL = 0.99
 
 
 def solve_smaller(incumbent: Incumbent, climb: Climb, depth: int = _DEPTH) -> bool:
     """Whether there are smaller problems. If so, they have had all the time that they can use."""
 
     def solve_part(part: Incumbent) -> None:
-        is_tiny = part.problem.graph.n <= _SMALL_AMONG_MANY[1] and part.effort.exhaustive
-        if is_tiny or not (depth and solve_smaller(part, climb, depth - 1)):
+        graph, whole = part.problem.graph, part.whole or part
+        is_tiny = graph.n <= _SMALL_AMONG_MANY[1] and part.effort.exhaustive
+        is_same = graph.m > _NEARLY_ALL * whole.problem.graph.m
+        if is_tiny or is_same or not (depth and solve_smaller(part, climb, depth - 1)):
             climb(part)
 
     def solve_rest(rest: Incumbent) -> None:

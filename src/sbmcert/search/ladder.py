@@ -62,7 +62,7 @@ class _Ladder:
         self._relaxation, self._effort = incumbent.relaxation, incumbent.effort
         self._graph = incumbent.problem.graph
         self._last_spread: Partition | None = None
-        self._may_split = True
+        self._is_part = False
 
     def climb(self) -> None:
         incumbent, top = self.incumbent, RUNGS.index(self._effort.rung)
@@ -78,7 +78,7 @@ class _Ladder:
 
     def climb_part(self) -> None:
         """Nothing is quicker for a tiny part than to try every partition."""
-        self._may_split = False
+        self._is_part = True
         if not (self._graph.n <= 10 and self._enumerate(_INSTANT_ENUMERATION)):
             self.climb()
 
@@ -119,12 +119,17 @@ class _Ladder:
             self._spread_pulls()  # On a large graph it fails sooner than a search does.
         if incumbent.conclusion.unique:
             return
-        if incumbent.search(restarts=0 if incumbent.conclusion.optimal else restarts):
+        if self._search(0 if incumbent.conclusion.optimal else restarts):
             # A certificate for the better partition is the best bound for the given one.
             incumbent.attempts = incumbent.attempts if incumbent.refuted else {}
             duals = self.closed_forms("paper", "dual")
         if incumbent.tie is None and self._effort.remaining:
             self.try_closed_forms(islice(duals, 2 if incumbent.refuted else None))
+
+    def _search(self, restarts: int) -> bool:
+        """With no restarts, a large part would only repeat the search of the whole."""
+        is_repeat = self._is_part and not restarts and self._graph.m > 10_000
+        return not is_repeat and self.incumbent.search(restarts)
 
     def _bound_by_spectrum(self) -> None:
         incumbent, relaxation = self.incumbent, self._relaxation
@@ -146,11 +151,11 @@ class _Ladder:
             self._climb_repair()
         self._spread_pulls()
         if not incumbent.decided:
-            incumbent.search(restarts=min(32, 200_000 // (self._graph.m + self._graph.n)))
+            self._search(min(32, 200_000 // (self._graph.m + self._graph.n)))
             self._spread_pulls()
         if incumbent.decided or not effort.remaining:
             return
-        if self._may_split and solve_smaller(incumbent, lambda each: _Ladder(each).climb_part()):
+        if not self._is_part and solve_smaller(incumbent, lambda each: _Ladder(each).climb_part()):
             return
         race(incumbent, self._sdp_rounds())
 

@@ -46,7 +46,8 @@ def rewriting_steps(incumbent: Incumbent) -> list[Step]:
         best = Partition.canonical(relaxation.graph, best.codes[origin])
         steps.append(Step(rule, before, relaxation, best))
 
-    for _ in range(_MOST_ROUNDS):
+    # Under a penalty, joined vertices are mostly too heavy to be joined again.
+    for _ in range(1 if problem.penalties else _MOST_ROUNDS):
         count = len(steps)
         for propose in (_cohesive, _twins, _dominated):
             if incumbent.effort.remaining and (join := propose(relaxation.problem, best, rng)):
