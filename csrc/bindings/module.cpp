@@ -12,6 +12,8 @@ PYBIND11_MODULE(_core, module) {
   });
   module.def("set_thread_limit", &set_thread_limit);
   module.def("set_core_quota", &set_core_quota);
+  module.def("set_hurry", [](bool value) { hurry() = value; });
+  module.def("is_hurried", [] { return hurry().load(); });
   module.def("thread_count", &thread_count);
   module.def(
       "careful_sum",

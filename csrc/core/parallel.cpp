@@ -46,6 +46,11 @@ int thread_count() {
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
+std::atomic<bool>& hurry() {
+  thread_local std::atomic<bool> flag = false;
+  return flag;
+}
+
 void poll_interrupt() {
   using Clock = std::chrono::steady_clock;
   thread_local Clock::time_point next;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -41,6 +42,9 @@ struct Ranges {
   }
 };
 
+// While this is set, the deadlines that the calling thread makes, or has made, count as passed.
+std::atomic<bool>& hurry();
+
 class Deadline {
  public:
   explicit Deadline(double seconds) : seconds_(seconds) {}
@@ -48,12 +52,13 @@ class Deadline {
   // Also polls for Ctrl-C.
   bool passed() const {
     poll_interrupt();
-    return std::chrono::duration<double>(Clock::now() - start_).count() >= seconds_;
+    return *hurry_ || std::chrono::duration<double>(Clock::now() - start_).count() >= seconds_;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
+  const std::atomic<bool>* hurry_ = &hurry();
   double seconds_;
 };
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sbmcert.api.inputs import Options, read_problem
+from sbmcert.core.interrupts import interrupts_as_deadline
 from sbmcert.core.options import reject_unknown
 from sbmcert.core.partition import OUTLIER, Partition
 from sbmcert.core.runtime import ThreadLimit
@@ -58,14 +59,18 @@ class Call:
     def model(self) -> Model:
         """With no labels, what the options leave open is estimated as `recover` would."""
         model = build_model(self.graph, self.options, self.given)
-        return self.start()[0] if model.estimates and self.given is None else model
+        return self.start(1 / 4)[0] if model.estimates and self.given is None else model
 
     def start(self, share: float = 1.0) -> tuple[Model, Partition]:
         """The model, and the given partition or else one found in a share of the time."""
         if self.given is not None:
             return self.model(), self.given
         seed, seconds = self.effort.seed, share * self.effort.remaining
-        return find_partition(self.graph, self.options, seed=seed, seconds=seconds)
+        with interrupts_as_deadline() as interrupts:
+            found = find_partition(self.graph, self.options, seed=seed, seconds=seconds)
+        for interrupt in interrupts:
+            self.effort.halt(interrupt)
+        return found
 
     def named(self, partition: Partition) -> Partition:
         """Gives a partition that was found its labels: numbers, in the order of first vertices.

@@ -15,6 +15,7 @@ from sbmcert.api.inputs import Options
 from sbmcert.api.sdp import solve_model
 from sbmcert.checker.enumeration import enumerate_all
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.checker.termwise import termwise_bound
 from sbmcert.checker.workload import Workload
 from sbmcert.core.errors import TooLargeError
 from sbmcert.core.partition import Partition
@@ -114,6 +115,8 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         problem = self.problem
+        termwise = float(problem.unit * termwise_bound(Relaxation.of(problem)).value)
+        bounds = [row.upper_bound for row in self.rows if row.upper_bound is not None]
         rows = [
             {
                 "method": row.method,
@@ -132,7 +135,7 @@ class Comparison:
             "m": problem.graph.m,
             "penalty": self.formulation.settings.get("penalty"),
             "best_objective": problem.objective(self.best),
-            "upper_bound": min(row.upper_bound for row in self.rows if row.upper_bound is not None),
+            "upper_bound": min([termwise, *bounds]),
             "rows": rows,
             "contradictions": self.contradictions,
             "notes": notes_of(self.formulation),
@@ -182,39 +185,53 @@ def compare(
         problem = model.problem
         if given is not None:
             rows.append(Row("given labels", partition=given))
-            restarts, seconds = restarts_within(problem, 0.2), effort.remaining / 4
-            found = improve(problem, given, seed=effort.seed, seconds=seconds, restarts=restarts)
-        rows.append(Row("local swap", effort.elapsed, found))
-        rows.append(_timed(partial(_enumerate, problem), effort, 1 / 3))
-        solvers = [solver] if solver else ["lowrank", "scs"]
-        for name in solvers:
+            rows.append(_timed("local swap", partial(_improve, problem, given), effort, 1 / 4))
+        else:
+            rows.append(Row("local swap", effort.elapsed, found))
+        rows.append(_timed("exhaustive", partial(_enumerate, problem), effort, 1 / 3))
+        for name in [solver] if solver else ["lowrank", "scs"]:
             if solver is None and name == "scs" and problem.graph.n > _MOST_VERTICES_FOR_SCS:
                 rows.append(Row("SDP, scs", note="skipped: slow at this size; see --solver"))
             else:
-                rows.append(_timed(partial(_solve, model, name), effort, 1 / 2))
+                rows.append(_timed(f"SDP, {name}", partial(_solve, model, name), effort, 1 / 2))
         subject = given or Comparison(model, rows).best
-        for rung in ("paper", "dual"):
-            rows.append(_timed(partial(_certify, model, subject, rung), effort, 1))
+        for rung, share in (("paper", 1 / 2), ("dual", 1)):
+            certify = partial(_certify, model, subject, rung)
+            rows.append(_timed(f"certificate, {rung}", certify, effort, share))
     return Comparison(model, rows)
 
 
-def _timed(method: Callable[[Effort], Row], effort: Effort, share: float) -> Row:
-    """Run a method on a share of the time left, but on enough for a closed form."""
+def _timed(name: str, method: Callable[[str, Effort], Row], effort: Effort, share: float) -> Row:
+    """Run a method on a share of the time left."""
+    if not effort.remaining:
+        return Row(name, note=f"skipped: {effort.halted or 'out of time'}")
     start = time.perf_counter()
-    row = method(effort.within(max(share * effort.remaining, effort.time_limit / 10)))
+    try:
+        row = method(name, effort.within(share * effort.remaining))
+    except TooLargeError as error:
+        return Row(name, note=f"skipped: {error}")
+    except (KeyboardInterrupt, MemoryError) as cause:
+        effort.halt(cause)
+        return Row(name, note=f"stopped: {effort.halted}")
     row.seconds = time.perf_counter() - start
     return row
 
 
-def _enumerate(problem: Problem, effort: Effort) -> Row:
+def _improve(problem: Problem, given: Partition, name: str, effort: Effort) -> Row:
+    restarts, seconds = restarts_within(problem, 0.2), effort.remaining
+    found = improve(problem, given, seed=effort.seed, seconds=seconds, restarts=restarts)
+    return Row(name, partition=found)
+
+
+def _enumerate(problem: Problem, name: str, effort: Effort) -> Row:
     work = Workload(problem)
     feasible = effort.exhaustive and work.seconds < effort.remaining
     found = enumerate_all(Relaxation.of(problem), effort.remaining) if feasible else None
     if found is None:
         reason = "out of time" if feasible else "skipped"
-        return Row("exhaustive", note=f"{reason}: {count_in_words(work)} candidates")
+        return Row(name, note=f"{reason}: {count_in_words(work)} candidates")
     return Row(
-        "exhaustive",
+        name,
         partition=found.bound.anchor,
         upper_bound=float(problem.unit * found.bound.value),
         unique=found.ties == 1,
@@ -222,14 +239,10 @@ def _enumerate(problem: Problem, effort: Effort) -> Row:
     )
 
 
-def _solve(model: Model, solver: str, effort: Effort) -> Row:
-    method = f"SDP, {solver}"
-    try:
-        solution = solve_model(model, effort, solver=solver)
-    except TooLargeError as error:
-        return Row(method, note=f"skipped: {error}")
+def _solve(model: Model, solver: str, name: str, effort: Effort) -> Row:
+    solution = solve_model(model, effort, solver=solver)
     return Row(
-        method,
+        name,
         partition=solution.partition,
         sdp_value=solution.value,
         upper_bound=solution.upper_bound,
@@ -238,7 +251,7 @@ def _solve(model: Model, solver: str, effort: Effort) -> Row:
     )
 
 
-def _certify(model: Model, partition: Partition, rung: str, effort: Effort) -> Row:
+def _certify(model: Model, partition: Partition, rung: str, name: str, effort: Effort) -> Row:
     effort.rung = rung
     result = Result.of(model, climb(model.problem, partition, effort, model=model))
     attempt = result.certificate
@@ -252,7 +265,7 @@ def _certify(model: Model, partition: Partition, rung: str, effort: Effort) -> R
     else:
         note = f"fails its {attempt.broken} condition" if attempt.broken else "fails"
     return Row(
-        f"certificate, {rung}",
+        name,
         partition=partition,
         upper_bound=result.upper_bound,
         unique=bool(result.unique),

@@ -10,6 +10,9 @@ from sbmcert.io.files import PathName, deliver
 from sbmcert.results.result import Result
 from sbmcert.search.ladder import climb
 
+# So that there is time left for a bound.
+_FOR_THE_START = 0.8
+
 
 def recover(
     graph: Any,
@@ -29,7 +32,7 @@ def recover(
         **options: those of the command line, such as `sizes`, `clusters`, `model` and `time_limit`.
     """
     with Call("recover", options, graph, outputs=[output, save_certificate]) as call:
-        model, start = call.start()
+        model, start = call.start(_FOR_THE_START)
         result = Result.of(model, climb(model.problem, start, call.effort, model=model, adopt=True))
         found = call.named(result.partition)
     if found.names is not None and result.energy is None:

@@ -20,6 +20,7 @@ from sbmcert.core.arrays import Floats
 from sbmcert.core.errors import InputError
 from sbmcert.core.exact import Fraction, round_up
 from sbmcert.core.graph import ByVertex
+from sbmcert.core.interrupts import interrupts_as_deadline
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import require_memory
 from sbmcert.io import write_labels
@@ -122,19 +123,23 @@ def solve_model(
     def show(value: float, rank: int) -> None:
         effort.progress.show(lambda: f"value {unit * value:.8g}, rank {rank}")
 
+    # Rounding needs time too.
+    goal = effort.within(effort.remaining * 0.9).goal
     if solver == "lowrank":
-        solution = solve_low_rank(relaxation, effort.goal, tolerance, show)
+        solution = solve_low_rank(relaxation, goal, tolerance, show, effort.halt)
     else:
         from sbmcert.bounds.sdp.reference import solve_with_cvxpy
 
         verbose = effort.progress.sink is True
-        solution = solve_with_cvxpy(
-            relaxation, solver, effort.goal, tolerance / 10, verbose=verbose
-        )
+        solution = solve_with_cvxpy(relaxation, solver, goal, tolerance / 10, verbose=verbose)
     rng = np.random.default_rng(effort.seed)
     tries = min(1 + 50_000 // (problem.graph.m + problem.graph.n), 8)
-    seconds = max(effort.remaining, 1)
-    roundings = [round_vectors(relaxation, solution.vectors, rng, seconds) for _ in range(tries)]
+    roundings: list[Partition] = []
+    with interrupts_as_deadline() as interrupts:
+        while len(roundings) < (tries if effort.remaining and not interrupts else 1):
+            roundings.append(round_vectors(relaxation, solution.vectors, rng, effort.remaining))
+    for interrupt in interrupts:
+        effort.halt(interrupt)
     if not (admitted := list(filter(problem.admits, roundings))):
         raise InputError(f"found no way to meet the limit; {model.why_not(roundings[0])}")
     bound = termwise_bound(relaxation)

@@ -99,7 +99,9 @@ class Grid(NamedTuple):
         exponent = math.frexp(least)[1] - 53
         unit, digits = Fraction(2) ** exponent, (math.frexp(greatest)[1] - 53 - exponent) // 30 + 3
         is_whole = least >= 1 and bool(np.all(values == np.rint(values)))
-        return cls(unit, max(unit, int(is_whole)), not is_whole, 0.0, 2, exponent, digits)
+        return cls(
+            unit, 1 if is_whole and unit < 1 else unit, not is_whole, 0.0, 2, exponent, digits
+        )
 
     @property
     def base(self) -> int:

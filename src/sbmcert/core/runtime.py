@@ -65,6 +65,13 @@ def memory_budget() -> int:
     return limit // 2
 
 
+def is_memory_short() -> bool:
+    """Whether a search that keeps growing should stop, before the system ends the process."""
+    import psutil
+
+    return bool(psutil.Process().memory_info().rss > 1.5 * memory_budget())
+
+
 def fits_in_memory(size: float) -> bool:
     return size <= _NEVER_REFUSED or size <= memory_budget()
 

@@ -72,7 +72,7 @@ def spectral_guess(problem: Problem, seed: int, deadline: float) -> Guess | None
         # Weak clusters surface later than strong ones, so counting them takes patience.
         if step >= (most_steps if not settled else 1 if wanted else 12):
             break
-        if time.monotonic() >= deadline:
+        if time.monotonic() >= deadline or _core.is_hurried():
             break
     if wanted is None and not (clear and count < LANES):
         return None

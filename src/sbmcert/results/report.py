@@ -7,6 +7,7 @@ from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from sbmcert.bounds.closed_forms.attempt import Attempt
 from sbmcert.checker.branch import Branch
 from sbmcert.checker.dual import Dual
 from sbmcert.checker.enumeration import Enumeration
@@ -73,7 +74,7 @@ def summary(result: Result) -> dict[str, Any]:
     if result.verdict == "undecided":
         weakest = result.weakest().items()
         data["weakest"] = [{"id": as_data(vertex), "margin": margin} for vertex, margin in weakest]
-    if result.verdict != "optimal" and (attempt := result.certificate) and attempt.broken:
+    if result.verdict != "optimal" and (attempt := _obstacle(result)):
         vertices = [as_data(vertex) for vertex in attempt.broken_at[:_LISTED]]
         data["certificate"] = {"rung": attempt.rung, "broken": attempt.broken, "at": vertices}
     data["notes"] = notes_of(result.formulation)
@@ -151,11 +152,11 @@ def _content(result: Result) -> tuple[str, list[tuple[str, str]]]:
         rows.append(("bound", _bound(result)))
         rows.append(("unproved", f"that {claim}"))
         rows.append(("weakest", ", ".join(weakest) + "; in brackets, what moving each would lose"))
-        if (attempt := result.certificate) and attempt.broken:
+        if attempt := _obstacle(result):
             where = _some(map(plain, attempt.broken_at), len(attempt.broken_at))
-            rows.append(("obstacle", f"{_CONDITIONS[attempt.broken]} at {where}"))
-        if result.stopped:
-            rows.append(("stopped", f"{result.stopped}, after {result.seconds:.0f} s"))
+            rows.append(("obstacle", f"{_CONDITIONS[str(attempt.broken)]} at {where}"))
+    if result.stopped:
+        rows.append(("stopped", f"{result.stopped}, after {result.seconds:.0f} s"))
     return headline, [*rows, ("proof", _proof(result)), *graph_rows(result.formulation)]
 
 
@@ -167,6 +168,13 @@ def _objective(result: Result) -> str:
     if result.outliers:
         details.append(f"{result.outliers:,} outliers")
     return f"{number(result.objective)} ({'; '.join(details)})"
+
+
+def _obstacle(result: Result) -> Attempt | None:
+    """The closed form that failed. On a large graph, finding where would outlast a limit."""
+    attempt = result.certificate
+    is_large = result.m + result.n * result.partition.groups > 500_000
+    return attempt if attempt and attempt.broken and not (result.stopped and is_large) else None
 
 
 def _bound(result: Result) -> str:

@@ -55,7 +55,7 @@ class Result:
     outliers: int
     nodes: int
     stopped: str | None
-    """Why the search ended early: "time limit", "interrupted", or None."""
+    """Why the search ended early: "time limit", "interrupted", "out of memory", or None."""
     seconds: float
 
     formulation: Model
@@ -117,7 +117,7 @@ class Result:
             n=problem.graph.n,
             m=problem.graph.m,
             nodes=incumbent.nodes,
-            stopped=None if incumbent.decided else stopped,
+            stopped=incumbent.effort.halted or (None if incumbent.decided else stopped),
             seconds=incumbent.effort.elapsed,
             formulation=model,
             problem=problem,

@@ -14,6 +14,8 @@ from sbmcert.core.options import RUNGS, EffortOptions
 from sbmcert.core.runtime import seconds_until
 
 _QUIET_SECONDS = 0.5
+# A call that is younger than this has nothing to lose, and a loop over many must be stoppable.
+_WORTH_KEEPING = 0.25
 
 
 class Effort:
@@ -30,6 +32,7 @@ class Effort:
             raise InputError(f"--seed takes a whole number, not {seed!r}")
         self.seed = int(seed) % 2**64
         self.exhaustive = options.get("exhaustive", True)
+        self._halts: list[str] = []
         self._start = time.monotonic()
         self.goal = Goal(
             deadline=self._start + self.time_limit,
@@ -39,12 +42,25 @@ class Effort:
         self.progress = Progress(options.get("progress", False), self._start)
 
     @property
+    def halted(self) -> str | None:
+        """Why the whole run must end now, if it must: "interrupted" or "out of memory"."""
+        return self._halts[0] if self._halts else None
+
+    def halt(self, cause: BaseException, *, is_searching: bool = False) -> None:
+        """End the run with what it has in hand, or else raise `cause`."""
+        if self._halts or not (is_searching or self.elapsed > _WORTH_KEEPING):
+            raise cause
+        self._halts.append(
+            "interrupted" if isinstance(cause, KeyboardInterrupt) else "out of memory"
+        )
+
+    @property
     def elapsed(self) -> float:
         return time.monotonic() - self._start
 
     @property
     def remaining(self) -> float:
-        return seconds_until(self.goal.deadline)
+        return 0.0 if self._halts else seconds_until(self.goal.deadline)
 
     def within(self, seconds: float) -> Effort:
         """The same run, with a deadline that many seconds from now."""

@@ -46,7 +46,7 @@ class Incumbent:
         self.attempts: dict[str, Attempt] = {}
         self.nodes = 0
         self.stopped: str | None = None
-        """Why a search ended early: "time limit" or "interrupted"."""
+        """Why a search ended early: "time limit", "interrupted" or "out of memory"."""
 
     @property
     def refuted(self) -> bool:

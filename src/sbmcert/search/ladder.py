@@ -15,6 +15,7 @@ from sbmcert.checker.relaxation import Relaxation
 from sbmcert.checker.slack import Slack
 from sbmcert.checker.termwise import termwise_bound
 from sbmcert.checker.workload import Workload
+from sbmcert.core.errors import TooLargeError
 from sbmcert.core.options import RUNGS
 from sbmcert.core.partition import Partition
 from sbmcert.core.problem import Problem
@@ -40,11 +41,16 @@ def climb(
     """Judge a competitor. With `adopt`, judge the best one that turns up on the way."""
     incumbent = Incumbent(Relaxation.of(problem, effort.seed), partition, effort, adopt=adopt)
     try:
-        _Ladder(incumbent, model).climb()
-    except KeyboardInterrupt:
-        if incumbent.rung in ("paper", "dual"):
-            raise
-        incumbent.stopped = "interrupted"
+        if not effort.halted:
+            _Ladder(incumbent, model).climb()
+    except (KeyboardInterrupt, MemoryError, TooLargeError) as cause:
+        is_searching = incumbent.rung in ("cuts", "branch")
+        if isinstance(cause, TooLargeError) and not is_searching:
+            raise  # A deterministic proof was demanded, and does not fit.
+        effort.halt(cause, is_searching=is_searching)
+    if effort.halted:
+        incumbent.stopped = effort.halted
+        incumbent.accept(termwise_bound(incumbent.relaxation))
     return incumbent
 
 
@@ -71,7 +77,7 @@ class _Ladder:
             self._climb_dual()
         if not incumbent.conclusion.optimal:
             incumbent.accept(termwise_bound(self._relaxation))
-        if not incumbent.conclusion.optimal:
+        if not incumbent.conclusion.optimal and self._has_time_for(1):
             self._bound_by_spectrum()
         if top >= RUNGS.index("cuts") and not incumbent.decided and self._effort.remaining:
             self._climb_searches()
@@ -84,6 +90,8 @@ class _Ladder:
 
     def closed_forms(self, *rungs: str) -> Iterator[DualPoint]:
         best = self.incumbent.best
+        if not self._has_time_for(best.groups):
+            return iter(())
         return chain(*[closed_forms(self._relaxation, best, rung, self._model) for rung in rungs])
 
     def try_closed_forms(self, duals: Iterator[DualPoint]) -> None:
@@ -102,8 +110,13 @@ class _Ladder:
             unique = incumbent.conclusion.unique
             if not incumbent.refuted and (unique or incumbent.rung not in incumbent.attempts):
                 incumbent.attempts[incumbent.rung] = attempt
-            if unique or not self._effort.remaining:
+            if unique or not (self._effort.remaining and self._has_time_for(incumbent.best.groups)):
                 return
+
+    def _has_time_for(self, groups: int) -> bool:
+        """For the part of a closed form that cannot be cut short. A small overrun is allowed."""
+        seconds = 4e-9 * self._graph.m + groups * (4e-8 * self._graph.n + 4e-7 * groups)
+        return seconds < self._effort.remaining + 0.2
 
     def _steps_within(self, work: float) -> int:
         """How many Lanczos steps take about `work` nanoseconds, but never fewer than 16."""

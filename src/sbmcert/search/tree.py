@@ -12,10 +12,13 @@ from sbmcert.checker.bound import Bound
 from sbmcert.checker.branch import branch_bound, branches, decided_bound
 from sbmcert.checker.reduction import reduction_bound
 from sbmcert.checker.relaxation import Relaxation
+from sbmcert.core.runtime import is_memory_short
 from sbmcert.search.branching import choose_pair
 from sbmcert.search.incumbent import Incumbent
 from sbmcert.search.node import Task, solve_node
 from sbmcert.search.reduce import reduce
+
+_NODES_BETWEEN_LOOKS = 256
 
 
 @dataclass(eq=False)
@@ -63,6 +66,12 @@ class Tree:
             if incumbent.effort.remaining <= self._reserve:
                 incumbent.stopped = "time limit"
                 return
+            if (
+                len(self._nodes) % _NODES_BETWEEN_LOOKS == 1
+                and len(self._nodes) > 1
+                and is_memory_short()
+            ):
+                raise MemoryError
             parent = heapq.heappop(self._open)
             children = branches(parent.solver.relaxation, choose_pair(parent.solver))
             nodes = tuple(self._add(child, parent.node) for child in children)

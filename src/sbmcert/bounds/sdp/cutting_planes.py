@@ -9,9 +9,15 @@ from sbmcert.bounds.sdp.lowrank import Solver, with_fitted_scale
 from sbmcert.checker.bound import Bound, Goal
 from sbmcert.checker.dual import dual_bound
 from sbmcert.checker.slack import Slack
+from sbmcert.checker.spectrum import DENSE_VERTICES
 from sbmcert.core.runtime import seconds_until
 
 _CHECK_SECONDS_PER_EDGE = 2.5e-6
+
+
+def dense_seconds(n: int) -> float:
+    """About how long one dense eigenvalue problem takes. It cannot be cut short."""
+    return 1.5e-10 * n**3
 
 
 class Check(NamedTuple):
@@ -50,8 +56,9 @@ class CuttingPlaneLoop:
         self._schedule, self._goal = schedule, goal
         self.bound: Bound | None = None
         """The best so far."""
-        edges = schedule.solver.relaxation.graph.m
-        self.reserve = min(_CHECK_SECONDS_PER_EDGE * edges, self._left() / 2)
+        graph = schedule.solver.relaxation.graph
+        dense = 2 * dense_seconds(graph.n) if graph.n <= DENSE_VERTICES else 0.0
+        self.reserve = min(_CHECK_SECONDS_PER_EDGE * graph.m + dense, self._left() / 2)
         """The seconds that a check needs."""
         self.is_last = self.is_out_of_time = False
 

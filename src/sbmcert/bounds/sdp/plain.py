@@ -84,13 +84,22 @@ class ToAccuracy(Schedule):
 
 
 def solve_low_rank(
-    relaxation: Relaxation, goal: Goal, tolerance: float, show: Callable[[float, int], None]
+    relaxation: Relaxation,
+    goal: Goal,
+    tolerance: float,
+    show: Callable[[float, int], None],
+    halt: Callable[[BaseException], None],
 ) -> Solution:
-    """After each round, calls show(value, rank)."""
+    """After each round, calls show(value, rank). On Ctrl-C, calls `halt`, and returns."""
     schedule = ToAccuracy(relaxation, tolerance)
     solver, loop = schedule.solver, CuttingPlaneLoop(schedule, goal)
-    for _ in loop:
-        show(schedule.value, solver.v.shape[1])
+    try:
+        for _ in loop:
+            show(schedule.value, solver.v.shape[1])
+    except (KeyboardInterrupt, MemoryError) as cause:
+        if math.isinf(schedule.value):
+            raise
+        halt(cause)
     assert solver.outcome is not None
     proof = loop.bound and loop.bound.proof
     dual = proof.point if isinstance(proof, Dual) else solver.dual(solver.outcome)

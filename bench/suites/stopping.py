@@ -1,0 +1,71 @@
+"""How soon a run ends, once its time limit has passed or Ctrl-C was pressed.
+
+Each call has a Graph and a limit of 2 s, or is interrupted after 2 s. The figures are the seconds
+from then until the report has been written, at the worst of `certify`, `recover`, `solve_sdp` and
+`compare`. A call that ended sooner counts as 0.
+"""
+
+import _thread
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+
+import igraph
+import networkx as nx
+import numpy as np
+
+import sbmcert
+from bench.harness import Bench
+
+SECONDS = 2.0
+
+
+def shapes(full):
+    ring = nx.to_scipy_sparse_array(nx.ring_of_cliques(2000, 5))
+    for model in ("multisection", "modularity"):
+        options = {"model": model} | ({"clusters": 2000} if model == "multisection" else {})
+        yield f"a ring of 2,000 cliques, {model}", ring, np.arange(10_000) // 5, options
+    n = 300_000 if full else 10_000
+    hubs = igraph.Graph.Barabasi(n, 3)
+    yield f"hubs, n = {n:,}, modularity", hubs, None, {"model": "modularity"}
+    yield f"hubs, n = {n:,}, balanced", hubs, None, {"model": "balanced", "clusters": 8}
+    pieces = igraph.disjoint_union([igraph.Graph.K_Regular(100, 6) for _ in range(n // 300)])
+    yield f"{n // 300:,} components, maxcut", pieces, None, {"model": "maxcut"}
+    yield (
+        "a dense eigenproblem, n = 1,500",
+        igraph.Graph.Erdos_Renyi(1500, 0.01),
+        None,
+        {"model": "bisection"},
+    )
+    n = 1_000_000 if full else 20_000
+    noisy = sbmcert.sample("bisection", n=n, a=1.5, b=1, seed=0)
+    yield f"no clear clusters, n = {n:,}", noisy.graph, None, {"model": "bisection"}
+
+
+def delay(call, *, interrupted):
+    timer = threading.Timer(SECONDS, _thread.interrupt_main)
+    start = time.perf_counter()
+    with suppress(KeyboardInterrupt):
+        try:
+            if interrupted:
+                timer.start()
+            str(call(time_limit=600 if interrupted else SECONDS))
+        finally:
+            timer.cancel()
+    return max(time.perf_counter() - start - SECONDS, 0)
+
+
+def run(bench: Bench) -> None:
+    for name, source, labels, options in shapes(bench.full):
+        graph = sbmcert.as_graph(source)
+        if labels is None:
+            labels = sbmcert.ml.local_swap(graph, time_limit=SECONDS, **options).partition
+        calls = [partial(sbmcert.certify, graph, labels), partial(sbmcert.recover, graph)]
+        calls += [partial(call, graph, labels) for call in (sbmcert.solve_sdp, sbmcert.compare)]
+        row = {"Graph": name}
+        for title, interrupted in (("After the limit, s", False), ("After Ctrl-C, s", True)):
+            delays = [delay(partial(call, **options), interrupted=interrupted) for call in calls]
+            print(np.round(delays, 2))
+            row[title] = round(max(delays), 2)
+        bench.record("Delays", row)

@@ -1,0 +1,141 @@
+"""Every command, driven into its time limit and into signals, delivers what it has in hand."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import sbmcert
+from sbmcert.search import node, tree
+
+# bench/suites/stopping.py measures the delays. This only catches a run that does not stop at all.
+PATIENCE = 40
+
+
+def many_clusters():
+    graph = nx.ring_of_cliques(2000, 5)
+    return graph, {i: i // 5 for i in graph}, "multisection"
+
+
+def hubs():
+    graph = nx.barabasi_albert_graph(5000, 3, seed=0)
+    return graph, None, "modularity"
+
+
+def many_components():
+    graph = nx.disjoint_union_all(nx.random_regular_graph(6, 110, seed=k) for k in range(100))
+    return graph, None, "maxcut"
+
+
+SHAPES = {shape.__name__: shape for shape in (many_clusters, hubs, many_components)}
+OUTPUTS = {
+    "certify": ["--save-certificate", "proof"],
+    "recover": ["--save-certificate", "proof", "-o", "found"],
+    "sdp": ["-o", "found"],
+    "compare": [],
+}
+STOPS = ["limit", "SIGINT", "SIGTERM"]
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder, models = tmp_path_factory.mktemp("shapes"), {}
+    for name, shape in SHAPES.items():
+        graph, labels, model = shape()
+        options = {"model": model} | ({"clusters": 2000} if labels else {})
+        labels = labels or sbmcert.ml.local_swap(graph, time_limit=1, **options).labels
+        nx.write_edgelist(graph, folder / f"{name}.edges", data=False)
+        (folder / f"{name}.labels").write_text("".join(f"{i} {k}\n" for i, k in labels.items()))
+        models[name] = [f"--{key}={value}" for key, value in options.items()]
+    return folder, models
+
+
+def run(words, folder, stop):
+    """A signal comes a second after the reading, whose end the child tells by a line."""
+    script = (
+        "import signal, sys\n"
+        "from sbmcert.cli import main\n"
+        "from sbmcert.search.effort import Effort\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "start = Effort.__init__\n"
+        "Effort.__init__ = lambda *a: (start(*a), print(file=sys.stderr, flush=True))[0]\n"
+        "sys.exit(main())"
+    )
+    limit = "1" if stop == "limit" else "600"
+    line = [sys.executable, "-c", script, *map(str, words), "--time-limit", limit, "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(line, cwd=folder, **pipes) as process:
+        try:
+            if stop != "limit":
+                process.stderr.readline()
+                time.sleep(1)
+                process.send_signal(getattr(signal, stop))
+            out, err = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+    assert "Traceback" not in err
+    return process.returncode, out, err
+
+
+@pytest.mark.no_sanitizer
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.parametrize("stop", STOPS)
+@pytest.mark.parametrize("command", OUTPUTS)
+def test_a_stopped_command_delivers_its_result_and_its_files(command, stop, inputs, tmp_path):
+    # Each command meets each shape, and so does each way to stop.
+    shape = list(SHAPES)[(list(OUTPUTS).index(command) + STOPS.index(stop)) % 3]
+    folder, models = inputs
+    graph = folder / f"{shape}.edges"
+    labels = [folder / f"{shape}.labels"] if command in ("certify", "compare") else []
+    words = [command, graph, *labels, *models[shape], *OUTPUTS[command]]
+    status, out, err = run(words, tmp_path, stop)
+    assert status in (0, 3, 4), err
+    report = json.loads(out)
+    best = report.get("best_objective", report.get("objective"))
+    assert best <= report["upper_bound"]
+    assert sorted(os.listdir(tmp_path)) == sorted(OUTPUTS[command][1::2])
+    if "found" in OUTPUTS[command]:
+        options = {"model": report["model"], "time_limit": 0.01}
+        assert sbmcert.certify(graph, tmp_path / "found", **options).objective == best
+    if "proof" in OUTPUTS[command]:
+        assert sbmcert.verify(graph, tmp_path / "proof").best_objective == best
+
+
+@pytest.mark.no_sanitizer
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.parametrize(("stop", "expected"), [("limit", 2), ("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_solver_of_cvxpy_is_stopped_too(stop, expected, tmp_path):
+    nx.write_edgelist(nx.gnp_random_graph(900, 0.02, seed=0), tmp_path / "graph", data=False)
+    words = ["sdp", "graph", "--model=modularity", "--solver=scs", "-o", "found"]
+    status, _, err = run(words, tmp_path, stop)
+    assert (status, os.listdir(tmp_path)) == (expected, ["graph"])
+    assert ("time limit" in err) == (stop == "limit")
+
+
+def test_a_solver_of_cvxpy_in_a_child_process_gives_the_same_answer(monkeypatch):
+    graph, options = nx.petersen_graph(), {"model": "maxcut", "solver": "scs"}
+    here = sbmcert.solve_sdp(graph, **options)
+    monkeypatch.setattr("sbmcert.bounds.sdp.conic._QUICK_VERTICES", {})
+    assert sbmcert.solve_sdp(graph, **options).value == here.value == pytest.approx(12.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("place", ["an allocation", "the growing tree"])
+def test_running_out_of_memory_in_the_search_delivers_the_result_so_far(place, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    if place == "an allocation":
+        monkeypatch.setattr(node, "round_vectors", fail)
+    else:
+        monkeypatch.setattr(tree, "_NODES_BETWEEN_LOOKS", 2)
+        monkeypatch.setattr(tree, "is_memory_short", lambda: True)
+    matrix = np.triu(np.random.default_rng(0).random((90, 90)) < 0.5, 1)
+    result = sbmcert.recover(matrix + matrix.T, model="maxcut")
+    assert (result.verdict, result.stopped) == ("undecided", "out of memory")
+    assert result.objective < result.upper_bound < result.m
