@@ -189,3 +189,12 @@ def test_a_mesh_is_cut_along_nearly_straight_lines():
     found = sbmcert.ml.local_swap(nx.grid_2d_graph(60, 60), model="multisection", clusters=4)
     assert found.partition.sizes == (900,) * 4
     assert found.partition.graph.m - found.objective <= 132
+
+
+def test_the_partition_goes_on_improving_while_the_bound_is_worked_on(monkeypatch):
+    graph = sbmcert.as_graph(nx.barabasi_albert_graph(3000, 2, seed=0))
+    first = sbmcert.ml.local_swap(graph, model="modularity")
+    monkeypatch.setattr("sbmcert.search.node.round_vectors", lambda *_: first.partition)
+    monkeypatch.setattr("sbmcert.search.incumbent.Incumbent.search", lambda *_, **__: False)
+    result = sbmcert.certify(graph, first.labels, model="modularity", time_limit=60)
+    assert (result.verdict, result.method) == ("suboptimal", "cuts")

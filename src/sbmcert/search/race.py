@@ -1,4 +1,4 @@
-"""Shares the time between flows and the SDP, by where the bound is moving.
+"""Shares the time between flows, the SDP and the search for partitions, by where the gap closes.
 
 Time is estimated from counts of work, so the turns do not depend on the clock.
 """
@@ -16,6 +16,7 @@ from sbmcert.search.incumbent import Incumbent
 
 if TYPE_CHECKING:
     from sbmcert.bounds.flows.router import Router
+    from sbmcert.heuristics.population import Population
 
 # At this size the SDP has as much time as the flows, whichever leads: it alone closes most gaps.
 _SDP_VERTICES = 1000
@@ -26,6 +27,9 @@ _EARLY = 4
 _YOUNG, _MATURE = 8, 32
 # A flow can gain for ever, a digit at a time, and never close the gap.
 _MOST_PASSES_PER_VERTEX = 5
+# The share of the search for partitions, until it stops finding any.
+_BREEDING = 0.25
+_CHILD_SECONDS_PER_ENTRY = 5e-8
 
 
 def race(incumbent: Incumbent, sdp_rounds: Iterator[tuple[float, float]]) -> None:
@@ -34,8 +38,11 @@ def race(incumbent: Incumbent, sdp_rounds: Iterator[tuple[float, float]]) -> Non
     Each of `sdp_rounds` is the seconds that it took, and the SDP's bound after it.
     """
     runners: list[_Runner] = [_Sdp(incumbent, sdp_rounds), _FlowsToCome(incumbent)]
+    breeder = _Breeder(incumbent)
     while runners and not incumbent.decided and incumbent.effort.remaining:
-        runner = min(runners, key=lambda each: (each.spent + each.next_cost) / each.share())
+        runner = min(
+            [*runners, breeder], key=lambda each: (each.spent + each.next_cost) / each.share()
+        )
         if (successors := runner.advance()) is not None:
             runners.remove(runner)
             runners += successors
@@ -65,6 +72,39 @@ class _Runner:
     @property
     def leads(self) -> bool:
         return self.gap(self.bound) <= 1.01 * self.least_gap + float(self.incumbent.problem.step)
+
+
+class _Breeder(_Runner):
+    """Recombines partitions for as long as the bound is being worked on."""
+
+    def __init__(self, incumbent: Incumbent) -> None:
+        graph = incumbent.problem.graph
+        self._child_seconds = _CHILD_SECONDS_PER_ENTRY * (graph.core.entries + 8 * graph.n)
+        self._batch = 4 * math.ceil(0.02 / self._child_seconds)
+        # A problem that is proved within a second is left alone.
+        super().__init__(incumbent, max(self._batch * self._child_seconds, _BREEDING))
+        self._population: Population | None = None
+        self._improved_at = 0.0
+
+    def share(self) -> float:
+        # Small populations soon agree. Large ones go on finding a little, at long intervals.
+        patience = max(self._improved_at, self.incumbent.problem.graph.n * self._child_seconds)
+        idle = self.spent - self._improved_at
+        return _BREEDING / max(1, idle / patience) ** 2
+
+    def advance(self) -> None:
+        from sbmcert.heuristics.population import Population
+
+        incumbent, effort = self.incumbent, self.incumbent.effort
+        self.next_cost = self._batch * self._child_seconds
+        if effort.remaining < 4 * self.next_cost:
+            self.spent = 1e9  # The bounds need what is left.
+            return
+        self.spent += self.next_cost
+        if self._population is None:
+            self._population = Population(incumbent.problem, incumbent.best, effort.seed)
+        if incumbent.offer(self._population.advance(effort.remaining / 3, children=self._batch)):
+            self._improved_at = self.spent
 
 
 class _Sdp(_Runner):

@@ -1,6 +1,7 @@
 """The schedule that solves a problem's own SDP, until the checker confirms its value."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -41,6 +42,7 @@ class ToAccuracy(Schedule):
 
     def solve(self, seconds: float = math.inf) -> None:
         solver, relaxation = self.solver, self.solver.relaxation
+        deadline = time.monotonic() + seconds
         iterations = min(max(solver.evaluations // (4 * self._updates), 10), 200)
         outcome = solver.iterate(self._updates, iterations, seconds)
         self.value, previous = solver.value(outcome), self._estimate
@@ -49,6 +51,9 @@ class ToAccuracy(Schedule):
         # The least eigenvalue of S is about as large as the gradient.
         spectrum = 2 * outcome.gradient_norm * relaxation.scale * float(solver.strengths.sum())
         self.error = max(self._change, abs(self._estimate - self.value), spectrum)
+        if time.monotonic() >= deadline:
+            self._floors, self.error = pool.Pool.empty(), math.inf
+            return
         self._floors = pool.violated_floors(
             relaxation, solver.vectors, pool.without_idle(solver.cuts), self._tolerance, solver.rng
         )
