@@ -85,3 +85,12 @@ def test_thousands_of_tiny_components_are_solved_at_once(options):
     assert result.verdict == "optimal"
     assert result.objective == pytest.approx(2000 * sum(each[:3]) + each[3])
     assert result.nodes <= 1
+
+
+def test_a_part_is_closed_by_its_uniqueness_where_steps_are_lost_in_rounding(tmp_path):
+    cliques = nx.to_numpy_array(nx.ring_of_cliques(4, 8)) * (10**9 + 7)
+    cliques[0, 2] = cliques[2, 0] = 10**9
+    matrix = sparse.block_diag([cliques, *[nx.to_numpy_array(nx.path_graph(2))] * 5000])
+    result = sbmcert.recover(matrix, model="modularity", save_certificate=tmp_path / "c")
+    assert (result.verdict, result.tolerance) == ("optimal", 0)
+    assert sbmcert.verify(matrix, tmp_path / "c").verdict == "optimal"

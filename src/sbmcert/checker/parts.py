@@ -17,6 +17,7 @@ from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.path import common_parent
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Floats, Indices
+from sbmcert.core.exact import Rational
 from sbmcert.core.graph import Graph
 from sbmcert.core.problem import Problem
 
@@ -79,6 +80,17 @@ def split(relaxation: Relaxation, part: Indices) -> list[Relaxation]:
     return [Relaxation.along(path) for path in paths]
 
 
+def greatest_value(bound: Bound) -> Rational:
+    """The most that a competitor can have, by a finite bound on a whole problem.
+
+    Where steps are shorter than rounding errors, only the runner-up shows that the anchor is best.
+    """
+    problem, most = bound.path.problem, bound.value
+    if bound.anchor is not None:
+        most = min(most, max(problem.value(bound.anchor), bound.runner_up))
+    return problem.round_down(most)
+
+
 def sum_bound(bounds: list[Bound]) -> Bound:
     """It holds for the whole problem, and so for any subproblem."""
     step = bounds[0].path.step
@@ -88,7 +100,7 @@ def sum_bound(bounds: list[Bound]) -> Bound:
     proofs = tuple(bound.proof for bound in bounds)
     if not all(-math.inf < bound.value < math.inf for bound in bounds):
         return Bound(parent, Sum(step.part, proofs, (0.0,) * len(proofs)), math.inf)
-    values = [bound.path.problem.round_down(bound.value) for bound in bounds]
+    values = [greatest_value(bound) for bound in bounds]
     steps = [bound.path.problem.step for bound in bounds]
     proof = Sum(step.part, proofs, tuple(map(float, map(add, values, steps))))
     randomized = any(bound.randomized for bound in bounds)

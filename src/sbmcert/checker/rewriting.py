@@ -10,6 +10,7 @@ import numpy as np
 from sbmcert import _core
 from sbmcert.checker.bound import Bound, Goal, Proof
 from sbmcert.checker.joins import Join, allows_joins, without_linear_terms
+from sbmcert.checker.parts import greatest_value
 from sbmcert.checker.path import common_parent
 from sbmcert.checker.relaxation import Relaxation
 from sbmcert.core.arrays import Indices
@@ -82,6 +83,6 @@ def rewriting_bound(rest: Bound) -> Bound:
         raise ValueError("the bound is not that of a rewritten problem")
     if not -math.inf < rest.value < math.inf:
         return Bound(parent, Rewritten(step.rule, rest.proof, 0.0), math.inf)
-    value = rest.path.problem.round_down(rest.value)
+    value = greatest_value(rest)
     proof = Rewritten(step.rule, rest.proof, float(value + rest.path.problem.step))
     return Bound(parent, proof, value, rest.randomized)

@@ -68,7 +68,8 @@ class _Ladder:
         self._relaxation, self._effort = incumbent.relaxation, incumbent.effort
         self._graph = incumbent.problem.graph
         self._last_spread: Partition | None = None
-        self._is_part = False
+        self._whole: Problem | None = None
+        """If this problem stands in for some or all of another, that one."""
 
     def climb(self) -> None:
         incumbent, top = self.incumbent, RUNGS.index(self._effort.rung)
@@ -82,11 +83,14 @@ class _Ladder:
         if top >= RUNGS.index("cuts") and not incumbent.decided and self._effort.remaining:
             self._climb_searches()
 
-    def climb_part(self) -> None:
+    def climb_part(self, whole: Problem) -> None:
         """Nothing is quicker for a tiny part than to try every partition."""
-        self._is_part = True
+        self._whole = whole
         if not (self._graph.n <= 10 and self._enumerate(_INSTANT_ENUMERATION)):
             self.climb()
+
+    def _climb_smaller(self, smaller: Incumbent) -> None:
+        _Ladder(smaller).climb_part(self.incumbent.problem)
 
     def closed_forms(self, *rungs: str) -> Iterator[DualPoint]:
         best = self.incumbent.best
@@ -140,9 +144,12 @@ class _Ladder:
             self.try_closed_forms(islice(duals, 2 if incumbent.refuted else None))
 
     def _search(self, restarts: int) -> bool:
-        """With no restarts, a large part would only repeat the search of the whole."""
-        is_repeat = self._is_part and not restarts and self._graph.m > 10_000
-        return not is_repeat and self.incumbent.search(restarts)
+        """It would only repeat that of the whole in most of a small graph, or with no restarts."""
+        if self._whole is not None:
+            own, whole = self._graph.m, self._whole.graph.m
+            if whole < 2 * own < 4000 or (not restarts and own > 10_000):
+                return False
+        return self.incumbent.search(restarts)
 
     def _bound_by_spectrum(self) -> None:
         incumbent, relaxation = self.incumbent, self._relaxation
@@ -168,7 +175,7 @@ class _Ladder:
             self._spread_pulls()
         if incumbent.decided or not effort.remaining:
             return
-        if not self._is_part and solve_smaller(incumbent, lambda each: _Ladder(each).climb_part()):
+        if self._whole is None and solve_smaller(incumbent, self._climb_smaller):
             return
         race(incumbent, self._sdp_rounds())
 
