@@ -1,10 +1,11 @@
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 from brute_force import MODEL_NAMES, WEIGHTS, objective, random_problem, scores
 
-from sbmcert import as_graph
+from sbmcert import as_graph, certify
 from sbmcert.core.partition import Partition
 from sbmcert.core.runtime import ThreadLimit
 from sbmcert.heuristics.local_search import aligned, improve, local_optimum
@@ -99,3 +100,27 @@ def test_alignment_keeps_the_names_of_the_reference():
     reference = Partition(graph, np.array([2, 2, 0, 0, 1, -1], np.int32), ["a", "b", "c"])
     other = Partition(graph, np.array([0, 0, 1, 1, 2, 2], np.int32))
     assert aligned(other, reference).label_array().tolist() == ["c", "c", "a", "a", "b", "b"]
+
+
+@pytest.mark.parametrize(
+    ("names", "codes", "expected"),
+    [
+        (["a", "b", "new1"], [3, 3, 0, 1, 2, 2], ["a", "a", "b", "new2", "new1", "new1"]),
+        ([-1, 7, 3], [3, 3, 0, 1, 2, 2], [-1, -1, 7, 8, 3, 3]),
+        ([0.5, 3.0, 1.0], [3, 3, 0, 1, 2, 2], [0.5, 0.5, 3.0, 4.0, 1.0, 1.0]),
+        (["a", "b", "c"], [1, 1, 1, 0, 0, 0], ["a", "a", "a", "c", "c", "c"]),
+        (["a", "b", "c"], [-1, -1, -1, -1, 0, 0], ["outlier"] * 4 + ["c", "c"]),
+    ],
+)
+def test_names_are_kept_when_clusters_appear_or_vanish(names, codes, expected):
+    graph = as_graph(np.zeros((6, 6)))
+    reference = Partition(graph, np.array([0, 0, 1, 1, 2, 2], np.int32), names)
+    found = aligned(Partition(graph, np.array(codes, np.int32)), reference).label_array().tolist()
+    found[2:4] = sorted(found[2:4], key=expected.index)  # Either half may keep the name.
+    assert list(map(repr, found)) == list(map(repr, expected))
+
+
+def test_a_new_cluster_moves_only_its_own_vertices():
+    labels = ["T"] * 10 + ["B"] * 5 + ["N"] * 5
+    result = certify(nx.ring_of_cliques(4, 5), labels, model="modularity")
+    assert list(result.moves.values()) == [("T", "new1")] * 5

@@ -1,6 +1,10 @@
 """Local search for any problem. The kernel works in floating point; gains are checked exactly."""
 
 import math
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import count
+from numbers import Integral, Real
+from typing import cast
 
 import numpy as np
 
@@ -73,7 +77,28 @@ def local_optimum(
 
 
 def aligned(partition: Partition, reference: Partition) -> Partition:
-    """`partition`, renumbered greedily to agree with `reference` on as many vertices as it can."""
-    codes = _core.align_labels(partition.codes, reference.codes)
-    names = reference.names if partition.clusters == reference.clusters else None
+    """`partition`, renumbered greedily to agree with `reference` on as many vertices as it can.
+
+    Its clusters take the names of those that they match.
+    """
+    codes, names = _core.align_labels(partition.codes, reference.codes), reference.names
+    if names is not None and partition.clusters != reference.clusters:
+        # The kernel matches only numbers that both sides have, so the larger side is renumbered.
+        has_fewer = partition.clusters < reference.clusters
+        theirs = _core.align_labels(reference.codes, codes) if has_fewer else reference.codes
+        stays, match = (codes == theirs) & (codes >= 0), np.full(partition.clusters, -1)
+        match[codes[stays]] = reference.codes[stays]
+        unused = _new_names(names, reference.outlier_label)
+        names = [next(unused) if old < 0 else names[old] for old in match.tolist()]
     return Partition(partition.graph, codes, names, reference.outlier_label)
+
+
+def _new_names(names: Sequence[Hashable], outlier_label: Hashable) -> Iterator[Hashable]:
+    """Numbers among numbers, and otherwise text. None equals a name in use, or reads like one."""
+    candidates: Iterator[Hashable] = (f"new{number}" for number in count(1))
+    if all(isinstance(name, Integral) for name in names):
+        candidates = count(max((int(cast(int, name)) for name in names), default=-1) + 1)
+    elif all(isinstance(name, Real) for name in names):
+        candidates = map(float, count(len(names)))
+    taken = {*names, outlier_label, *map(str, names), str(outlier_label)}
+    return (name for name in candidates if name not in taken and str(name) not in taken)
