@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sbmcert.api.audit import audit as audit
     from sbmcert.api.certify import certify as certify
     from sbmcert.api.compare import compare as compare
     from sbmcert.api.recover import recover as recover
@@ -29,6 +30,7 @@ _HOMES = {
     "OutputError": "core.errors",
     "Result": "results.result",
     "as_graph": "io",
+    "audit": "api.audit",
     "compare": "api.compare",
     "recover": "api.recover",
     "read_graph": "io",

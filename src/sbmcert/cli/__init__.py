@@ -21,6 +21,7 @@ from sbmcert.core.errors import InputError, OutputError
 COMMANDS = {
     "certify": "judge a given partition: optimal, suboptimal or undecided",
     "recover": "find a partition and judge it",
+    "audit": "one row for each cluster: does it hold, or would a split or a merge gain?",
     "verify": "recheck a saved certificate",
     "sdp": "solve a model's semidefinite relaxation",
     "compare": "certificates, SDP, exhaustive and local search, side by side",

@@ -28,6 +28,7 @@ _ENTRIES_PER_BLOCK = 2**18
 _IDS_PER_COMMENT = 1000
 _PARTITION_FILE = re.compile(r"(?i)\.part(\.\d+)?(\.gz|\.bz2|\.xz)?$")
 _NEEDS_NO_QUOTES = re.compile(r"[\w.+-][\w.+:/@#-]*")
+_FORMULA = re.compile(r"(?![+-]?[\d.]*\Z)\s*[=+@-]")
 
 
 def _cells(path: PathName, values: Ids, what: str) -> list[str]:
@@ -37,6 +38,10 @@ def _cells(path: PathName, values: Ids, what: str) -> list[str]:
         return texts
     if len(set(texts)) < len(texts):
         raise InputError(f"cannot write {plain(path)}: two different {what} have the same text")
+    return _quoted(path, texts, what)
+
+
+def _quoted(path: PathName, texts: list[str], what: str) -> list[str]:
     if re.search("[\ud800-\udfff]", "".join(texts)):
         raise InputError(f"cannot write {plain(path)}: one of the {what} is not valid Unicode")
     simple = _NEEDS_NO_QUOTES.fullmatch
@@ -121,6 +126,27 @@ def write_labels(
     doubtful = ids.dtype == object and (graph.core.offsets[1] == 0 or cells[0] == LABEL_HEADER[0])
     _write(path, inputs, LABEL_HEADER * (delimiter == "," or bool(doubtful)), [text])
     return None
+
+
+def write_table(
+    path: PathName, rows: Sequence[Sequence[object]], inputs: Iterable[object] = ()
+) -> None:
+    """Write CSV for people, with tabs if the name ends in `.tsv`. None is an empty cell.
+
+    A spreadsheet runs a formula even in quotes, so text that would be one follows an apostrophe.
+    """
+    _refuse_endings(path, (*SUFFIX_FORMATS, ".xlsx", ".json"))
+
+    def text(cell: object) -> str:
+        if isinstance(cell, bool | int | float):
+            return str(cell).lower()
+        return "'" * bool(_FORMULA.match(str(cell))) + str(cell)
+
+    delimiter, lines = "\t" if format_suffix(path) == ".tsv" else ",", []
+    for row in rows:
+        cells = iter(_quoted(path, [text(cell) for cell in row if cell is not None], "names"))
+        lines.append(delimiter.join(["" if cell is None else next(cells) for cell in row]) + "\n")
+    _write(path, inputs, (), ["".join(lines).encode()])
 
 
 def write_graph(path: PathName, graph: Graph, inputs: Iterable[object] = ()) -> None:
