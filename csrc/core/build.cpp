@@ -64,13 +64,37 @@ Item* radix_sort(Item* items, Item* spare, int64_t size, int low, int bits) {
   return items;
 }
 
+struct Merged {
+  double weight;
+  bool is_rounded = false, is_whole = false;
+};
+
+// Within two roundoffs of the sum, however much cancels: Shewchuk's expansions, as in math.fsum.
+Merged sum_of_doubles(std::span<const double> terms, std::vector<double>& parts) {
+  parts.clear();
+  for (double sum : terms) {
+    size_t kept = 0;
+    for (double part : parts) {
+      if (std::abs(sum) < std::abs(part)) std::swap(sum, part);
+      const double high = sum + part, low = part - (high - sum);
+      if (low != 0) parts[kept++] = low;
+      sum = high;
+    }
+    parts.resize(kept);
+    if (sum != 0) parts.push_back(sum);
+  }
+  double sum = 0;
+  for (size_t k = parts.size(); k-- > 0;) sum += parts[k];
+  return {sum, parts.size() > 1};
+}
+
 // Sorted first, so that rounding does not depend on the order of the listings.
-double merge_weights(std::span<double> weights, Duplicates duplicates, bool decimal,
-                     bool& is_rounded) {
+Merged merge_weights(std::span<double> weights, Duplicates duplicates, bool decimal,
+                     std::vector<double>& scratch) {
   std::sort(weights.begin(), weights.end());
   const bool alike = weights.front() == weights.back();
   if (duplicates != Duplicates::kSum && (alike || duplicates != Duplicates::kMean)) {
-    return weights.back();
+    return {weights.back()};
   }
   double sum = 0, magnitude = 0;
   bool integral = true;
@@ -80,14 +104,17 @@ double merge_weights(std::span<double> weights, Duplicates duplicates, bool deci
     integral &= weight == std::rint(weight);
   }
   if (!std::isfinite(magnitude)) throw std::invalid_argument("a sum of weights overflows");
-  if (decimal && !(integral && magnitude < 0x1p53)) {
-    const auto exact = decimal_sum(weights, duplicates == Duplicates::kSum ? 1 : weights.size());
-    is_rounded = exact.is_rounded;
-    if (exact.value) return *exact.value;
+  const int64_t count = duplicates == Duplicates::kSum ? 1 : weights.size();
+  // Format 1 took a remainder within the rounding for no edge.
+  if (!decimal) return {!integral && std::abs(sum) <= 0x1p-52 * magnitude ? 0 : sum / count};
+  if (integral && magnitude < 0x1p53 && count == 1) return {sum};
+  const auto exact = decimal_sum(weights, count);
+  if (exact.value) {
+    return {*exact.value, exact.is_rounded, exact.is_whole && std::abs(*exact.value) >= 0x1p52};
   }
-  // 0.1 + 0.2 - 0.3 is no edge, though it leaves a rounding error.
-  if (!integral && std::abs(sum) <= 0x1p-52 * magnitude) return 0;
-  return duplicates == Duplicates::kSum ? sum : sum / weights.size();
+  const Merged merged = sum_of_doubles(weights, scratch);
+  return {merged.weight / count, merged.is_rounded || exact.is_rounded || count > 1,
+          exact.is_whole};
 }
 
 class Builder {
@@ -127,6 +154,7 @@ class Builder {
       if (report.conflicts == 0) report.first_conflict = part.first_conflict;
       report.conflicts += part.conflicts;
       if (report.first_rounded[0] < 0) report.first_rounded = part.first_rounded;
+      graph_.has_rounded_sums |= part.has_rounded_sums;
     }
     for (Vertex i = 0; i < graph_.n; ++i) graph_.offsets[i + 1] += graph_.offsets[i];
     report.repeats = edges_ - report.loops - report.zeros - graph_.entries() / 2;
@@ -273,16 +301,20 @@ class Builder {
       const uint64_t* sorted =
           radix_sort(items.data(), spare.data(), size, 32, row_bits_ + column_bits_);
       for (int64_t k = 0; k < size; ++k) listed[k] = weights[uint32_t(sorted[k])];
+      std::vector<double> scratch;
       int64_t kept = 0;
       for (int64_t k = 0, next; k < size; k = next) {
         const uint32_t key = sorted[k] >> 32;
         for (next = k + 1; next < size && sorted[next] >> 32 == key;) ++next;
         double weight = listed[k];
         if (next - k > 1) {
-          bool is_rounded = false;
-          weight = merge_weights({&listed[k], size_t(next - k)}, duplicates_, decimal_, is_rounded);
-          if (is_rounded && report.first_rounded[0] < 0)
+          const Merged merged =
+              merge_weights({&listed[k], size_t(next - k)}, duplicates_, decimal_, scratch);
+          weight = merged.weight;
+          report.has_rounded_sums |= merged.is_rounded;
+          if (merged.is_rounded && merged.is_whole && report.first_rounded[0] < 0) {
             report.first_rounded = pair_of(bucket, key);
+          }
         }
         if (weight == 0 || listed[k] != listed[next - 1]) {
           const auto pair = pair_of(bucket, key);

@@ -28,6 +28,7 @@ struct BuildReport {
   int64_t conflicts = 0;  // pairs listed with different weights; kOnce keeps the greatest
   std::array<Vertex, 2> first_conflict = {-1, -1};
   std::array<Vertex, 2> first_rounded = {-1, -1};  // whole weights with a sum that no double holds
+  bool has_rounded_sums = false;
 };
 
 // Needs no memory beyond the Graph itself, unless something is merged. Throws invalid_argument for

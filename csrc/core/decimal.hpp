@@ -122,7 +122,8 @@ struct Decimal {
 
 struct DecimalSum {
   std::optional<double> value;  // none unless all terms are decimals of comparable size
-  bool is_rounded = false;      // whether all terms are whole, and no double stands for the result
+  bool is_rounded = false;      // whether no double stands for the result
+  bool is_whole = false;        // whether all terms are whole
 };
 
 // The sum of `terms`, divided by `count`.
@@ -135,13 +136,17 @@ inline DecimalSum decimal_sum(std::span<const double> terms, int64_t count) {
     whole &= decimal->exponent >= 0;
     fits = fits && sum.add(*decimal);
   }
-  if (!fits) return {{}, whole};
+  if (!fits) return {{}, true, whole};
   if (count > 1) sum.divide(count);
   const double value = sum.nearest_double();
-  if (!whole || std::abs(value) < 0x1p52 || !std::isfinite(value)) return {value};
+  if (!std::isfinite(value) || (-Decimal::Digits{kTooLong} < sum.digits && sum.digits < kTooLong)) {
+    return {value, false, whole};
+  }
   auto error = Decimal::of(-value);
-  if (!error && std::abs(value) < 0x1p122) error = {static_cast<Decimal::Digits>(-value), 0};
-  return {value, !error || !error->add(sum) || error->digits != 0};
+  if (!error && value == std::rint(value) && std::abs(value) < 0x1p122) {
+    error = {static_cast<Decimal::Digits>(-value), 0};
+  }
+  return {value, !error || !error->add(sum) || error->digits != 0, whole};
 }
 
 }  // namespace sbmcert

@@ -30,6 +30,7 @@ class Graph:
     greatest_weight: float
     has_negative: bool
     is_integral: bool
+    has_rounded_sums: bool
     max_degree: int
     checksum: int
 

@@ -1,8 +1,11 @@
 """Whole numbers and typed decimals are exact at any size, and a tolerance is always stated."""
 
+import itertools
 import math
+import pickle
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pytest
 from brute_force import as_typed, scores
@@ -173,3 +176,48 @@ def test_weights_enter_the_checksum_that_seeds_lanczos():
         sbmcert.as_graph(square(*w)).core.checksum for w in [(1, 1), (1, 2), (2, 1), (1, -1)]
     }
     assert len(checksums) == 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "edges"),
+    [
+        (nx.MultiGraph, [(0, 1, 1e15), (0, 1, 0.05), (1, 2, 1e15), (0, 2, -3e15)]),
+        (nx.MultiGraph, [(0, 1, 1e16), (0, 1, -1e16), (0, 1, math.pi), (1, 2, 1)]),
+        (nx.DiGraph, [(0, 1, 4e15), (1, 0, -4e15 + 0.5), (1, 2, 1)]),
+    ],
+)
+def test_digits_lost_in_merging_edges_prove_nothing(kind, edges):
+    graph = kind()
+    graph.add_weighted_edges_from(edges)
+
+    def inside(labels):
+        return sum(Fraction(w) for u, v, w in edges if labels[u] == labels[v])
+
+    shortfall = max(map(inside, itertools.product(range(3), repeat=3))) - inside([0, 1, 1])
+    assert shortfall > 0
+    for source in (graph, pickle.loads(pickle.dumps(sbmcert.as_graph(graph)))):
+        result = sbmcert.certify(source, {0: 0, 1: 1, 2: 1}, model="correlation")
+        assert result.verdict != "optimal" or (result.tolerance >= shortfall and not result.unique)
+
+
+@pytest.mark.parametrize("lost", [(1, 0), (1, 1)])
+def test_digits_lost_in_merging_terms_prove_nothing(lost):
+    terms = [(0, 0, -1e9), (1, 1, -1e9), (0, 1, 1e9), (*lost, -1e-8)]
+    result = sbmcert.certify(terms, {0: 1, 1: 0}, model="qubo")
+    assert result.verdict != "optimal" or result.tolerance >= 1e-8
+
+
+def test_a_typed_power_of_ten_beside_a_power_of_two_breaks_no_tie():
+    terms = {(0, 0): -3 * 10**23, (1, 1): -(10**23), (2, 2): -2 * 10**23, (3, 3): 2**70}
+    terms |= {(0, 1): 10**24, (0, 2): 10**24}
+    for tied in ([1, 0, 0, 0], [0, 1, 1, 0]):
+        result = sbmcert.certify(terms, dict(enumerate(tied)), model="qubo")
+        assert result.verdict == "optimal"
+        assert not result.unique
+
+
+def test_flows_take_weights_that_dwarf_the_penalty():
+    signs = [(0, 3, -1), (0, 1, 1), (1, 3, 2), (1, 2, -2), (2, 3, 2)]
+    edges = [(u, v, w * 1e30) for u, v, w in signs]
+    result = sbmcert.recover(edges, model="cpm", resolution=0.1, effort="cuts", time_limit=0.5)
+    assert result.upper_bound >= sbmcert.recover(edges, model="cpm", resolution=0.1).objective

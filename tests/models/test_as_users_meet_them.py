@@ -139,5 +139,5 @@ def test_a_format_1_certificate_speaks_of_the_graph_without_loops_and_arcs(kind)
     graph = getattr(nx, kind)([(1, 0), (0, 1), (1, 3), (0, 3), (2, 0), (2, 1), (2, 2), (3, 3)])
     result = sbmcert.verify(graph, Path(__file__).parent / "format_1_with_loops_and_arcs.npz")
     assert (result.verdict, result.objective) == ("optimal", 0)
-    assert "no direction and no self-loops" in str(result)
+    assert "no direction, no self-loops" in str(result)
     assert sbmcert.certify(graph, result.labels, model="modularity").verdict == "suboptimal"

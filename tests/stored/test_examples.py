@@ -182,3 +182,14 @@ def test_an_altered_file_of_format_2_is_rejected(edit, tmp_path):
     if edit in FALSE:
         with pytest.raises(AssertionError):
             example.recheck(example.matrix)
+
+
+def test_format_1_has_no_model_that_needs_what_it_drops(tmp_path):
+    path = tmp_path / "qubo.npz"
+    sbmcert.certify([("a", "b", 1)], {"a": 0, "b": 0}, model="qubo", save_certificate=path)
+    arrays = dict(np.load(path))
+    header = json.loads(arrays["header"].tobytes())
+    header |= {"version": 1, "exhaustive": True, "nodes": []}
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with pytest.raises(sbmcert.CertificateError, match="format 1 has no model 'qubo'"):
+        sbmcert.verify([("a", "a", -5), ("b", "b", -5), ("a", "b", 1)], path)

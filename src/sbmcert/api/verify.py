@@ -24,7 +24,7 @@ from sbmcert.io.files import PathName, input_name
 from sbmcert.io.text import plain
 from sbmcert.results.result import Result
 from sbmcert.results.stored.archive import Archive
-from sbmcert.results.stored.format_1 import tolerance_of_format_1
+from sbmcert.results.stored.format_1 import MODELS_OF_FORMAT_1, tolerance_of_format_1
 from sbmcert.results.stored.reading import Stored, read_certificate
 from sbmcert.search.effort import Effort
 from sbmcert.search.incumbent import Incumbent
@@ -65,6 +65,8 @@ def verify(
     with _rejecting(certificate):
         archive = Archive(certificate)
         name = str(archive.header["model"]["model"])
+        if archive.version == 1 and name not in MODELS_OF_FORMAT_1:
+            raise CertificateError(f"format 1 has no model {name!r}")
     if archive.version == 1:
         graph, options = _graph_of_format_1(graph, options, threads), label_options(options)
     effort = {"deterministic": deterministic, "threads": threads, "time_limit": math.inf}
@@ -80,8 +82,8 @@ def _graph_of_format_1(source: Any, options: ReadOptions, threads: int | None) -
     with ThreadLimit(threads):
         graph = as_graph_of_format_1(source, options)
     note = (
-        "the certificate is of format 1, so it speaks of this graph with no direction and no "
-        "self-loops, and with the edges between each pair merged into one"
+        "the certificate is of format 1, so it speaks of this graph with no direction, no "
+        "self-loops and no vertex weights, and with the edges between each pair merged into one"
     )
     return replace(graph, vertex_weights=None, notes=(*graph.notes, note))
 

@@ -72,7 +72,9 @@ class Tally:
         if not flow.lengths.shape == flow.gains.shape == capacities.shape or not flow.unit > 0:
             raise ValueError("the flow does not fit the graph")
         with np.errstate(all="ignore"):  # The kernel refuses what is not finite.
-            self._gains = (flow.gains / capacities * flow.unit).astype(np.float32)
+            self._gains = np.clip(flow.gains / capacities * flow.unit, 1e-30, 1e29).astype(
+                np.float32
+            )
             backlogs = flow.lengths.astype(float) / self._gains
         self._kernel = _core.Flow(
             network,

@@ -48,7 +48,7 @@ class SpareRoom:
     def least_loss(self, mu: float) -> float:
         """If positive, every other competitor falls so far short of the bound less `excess`."""
         mu /= _MARGIN
-        if mu <= self._worth_moving:
+        if not self._worth_moving < mu < np.inf:
             return 0.0
         moving = (mu - self._worth_moving) * self._least_scale / 2
         return min(moving, mu * self._to_merge / 2 - self._most_collected) / _MARGIN

@@ -99,6 +99,9 @@ class Grid(NamedTuple):
         exponent = math.frexp(least)[1] - 53
         unit, digits = Fraction(2) ** exponent, (math.frexp(greatest)[1] - 53 - exponent) // 30 + 3
         is_whole = least >= 1 and bool(np.all(values == np.rint(values)))
+        if is_whole and greatest >= 2**53:  # 1e23 may have been typed, and is not its double.
+            large = np.unique(values[np.abs(values) >= 2**53]).tolist()
+            is_whole = all(float(text := f"{v:.15g}") != v or Fraction(text) == v for v in large)
         return cls(
             unit, 1 if is_whole and unit < 1 else unit, not is_whole, 0.0, 2, exponent, digits
         )

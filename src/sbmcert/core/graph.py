@@ -19,16 +19,20 @@ if TYPE_CHECKING:
 ByVertex = NDArray[Any] | dict[Hashable, Any]
 
 
-def _core_from_rows(offsets: Indices, neighbours: Indices, weights: Floats | None) -> _core.Graph:
+def _core_from_rows(
+    offsets: Indices, neighbours: Indices, weights: Floats | None, has_rounded_sums: bool = False
+) -> _core.Graph:
     core = _core.graph_from_rows(offsets, neighbours, weights)
     if core is None:
         raise ValueError("the pickled graph is damaged")
+    core.has_rounded_sums = has_rounded_sums
     return core
 
 
 def _reduce_core(core: _core.Graph) -> tuple[Any, ...]:
     weights = core.weights if core.weighted else None
-    return _core_from_rows, (core.offsets.astype(np.int32), core.neighbours, weights)
+    offsets = core.offsets.astype(np.int32)
+    return _core_from_rows, (offsets, core.neighbours, weights, core.has_rounded_sums)
 
 
 copyreg.pickle(_core.Graph, _reduce_core)

@@ -36,6 +36,8 @@ class Edges:
     multigraph: bool = False
     oriented: bool = True
     """False if the input has no first and second end, so that --directed makes two arcs of each."""
+    has_rounded_sums: bool = False
+    """Whether merging any of them has lost digits so far."""
 
     @classmethod
     def of(cls, graph: Graph, name: str = "the graph") -> Edges:
@@ -88,6 +90,7 @@ class Edges:
             if not report.repeats:
                 return core, report
         core, report = _core.graph_from_edges(*columns, duplicates, not is_format_1(options))
+        self.has_rounded_sums |= core.has_rounded_sums
         if report.conflicts and duplicates is None:
             raise self._conflict(*report.first_conflict)
         if report.first_rounded[0] >= 0:
@@ -111,6 +114,7 @@ class Edges:
         star = _Loops(self.name, len(vertices) + 1, None, *ends, weights)
         star.whole, star.vertices = self, vertices.tolist()
         looped, _, sums = Graph(star.merged(duplicates, options)[0]).edges()
+        self.has_rounded_sums |= star.has_rounded_sums
         totals = np.zeros(self.n)
         totals[vertices[looped]] = sums
         return totals if len(looped) else None
@@ -118,6 +122,7 @@ class Edges:
     def halves(self, duplicates: str | None, options: ReadOptions) -> tuple[Graph, Graph]:
         """The graphs of the listings that go up, and of those that go down."""
         up, down = (self.where(k).merged(duplicates, options)[0] for k in (np.less, np.greater))
+        self.has_rounded_sums |= up.has_rounded_sums or down.has_rounded_sums
         return Graph(up), Graph(down)
 
     def from_halves(self, upper: Graph, lower: Graph, loops: Floats | None) -> Edges:
@@ -162,6 +167,7 @@ class Edges:
         graph = Graph(core, self.ids)
         if report.loops:
             graph.loops = edges.loops(duplicates, options)
+        core.has_rounded_sums = edges.has_rounded_sums
         if directed:
             graph.arcs = (edges.where(np.not_equal) if report.loops else edges).joined()
         if all_count and duplicates == "sum":
@@ -293,5 +299,6 @@ def renumbered(graph: Graph, places: Indices, ids: Ids) -> Graph:
 def rebuilt(graph: Graph, edges: Edges, options: ReadOptions) -> Graph:
     """`graph` with other edges between the same vertices."""
     built = edges.build(options, graph.notes)
+    built.core.has_rounded_sums |= graph.core.has_rounded_sums and not options.get("unweighted")
     parts = {part: getattr(built, part) for part in ("core", "loops", "arcs", "parallel")}
     return replace(graph, notes=tuple(dict.fromkeys(built.notes)), **parts)

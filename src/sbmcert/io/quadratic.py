@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sbmcert.core.errors import InputError
+from sbmcert.core.exact import LARGEST
 from sbmcert.core.graph import Graph
 from sbmcert.io import frames
 from sbmcert.io.assemble import Edges
@@ -74,9 +75,12 @@ def as_quadratic(source: Any, options: ReadOptions, *, spins: bool) -> Quadratic
         if format == "biqmac":  # It lists one triangle of a symmetric matrix.
             sources, targets, weights = graph.edges()
             doubled = Edges(opened.name, graph.n, None, [sources], [targets], [2 * weights])
+            doubled.has_rounded_sums = graph.core.has_rounded_sums
             graph = replace(graph, core=doubled.build({}).core)
     elif hasattr(source, "vartype"):
         graph, offset = _from_dimod(source, options), float(source.offset)
+        if not abs(offset) <= LARGEST:
+            raise InputError(f"the model's offset is {offset:g}; it must be within ±{LARGEST:g}")
         spins = source.vartype.name == "SPIN"
     elif _is_fields_and_couplings(source):
         graph, spins = _from_fields_and_couplings(source[0], source[1], options), True

@@ -11,6 +11,7 @@ from sbmcert.bounds.closed_forms.attempt import Attempt
 from sbmcert.checker.branch import Branch
 from sbmcert.checker.dual import Dual
 from sbmcert.checker.enumeration import Enumeration
+from sbmcert.checker.flow import Flow
 from sbmcert.checker.parts import Sum
 from sbmcert.checker.reduction import Reduced
 from sbmcert.checker.rewriting import Rewritten
@@ -192,6 +193,8 @@ def _proof(result: Result) -> str:
         means = "every competitor was tried"
     elif isinstance(proof, Termwise):
         means = "adding up the edge weights"
+    elif isinstance(proof, Flow):
+        means = "a flow along the edges"
     elif isinstance(proof, Branch):
         means = f"branch and bound, {result.nodes:,} nodes"
     elif isinstance(proof, SmallParts):

@@ -18,6 +18,11 @@ from sbmcert.core.problem import RELATIVE_TOLERANCE, Problem
 from sbmcert.results.stored.archive import Archive
 from sbmcert.results.stored.proofs import REDUCTIONS
 
+MODELS_OF_FORMAT_1 = (
+    *("bisection", "multisection", "penalized", "censored", "maxcut"),
+    *("general", "general-penalized", "modularity"),
+)
+
 
 def tolerance_of_format_1(problem: Problem) -> float:
     """The gap under which these certificates say "optimal", even if the objective has steps."""
