@@ -65,11 +65,13 @@ def test_a_huge_weight_cancels_nothing(effort):
 
 
 def test_a_typed_decimal_beyond_2_to_the_53_is_not_its_double():
-    edges = [(0, 1, 1e18), (2, 3, 9990), (1, 2, 1.00000000000001e18), (0, 3, 1)]
+    edges = [(0, 1, 1e23), (2, 3, 10**9 - 10), (1, 2, 1.00000000000001e23), (0, 3, 1)]
     result = sbmcert.certify(edges, [0, 0, 1, 1])
     assert result.problem.gain(result.partition, result.best) == 11
     with pytest.raises(sbmcert.InputError, match="more digits than a double holds"):
-        sbmcert.as_graph(square(1, int(1.00000000000001e18)))
+        sbmcert.as_graph(square(1, int(1e23)))
+    # It may be the decimal or the double, so a lead within their difference proves nothing.
+    assert sbmcert.certify(square(int(1.00000000000001e18), 1), [0, 0, 1, 1]).problem.doubt > 16
     assert sbmcert.certify(square(2**64, 2**64 + 4096), [0, 0, 1, 1]).verdict == "suboptimal"
 
 

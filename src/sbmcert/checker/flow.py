@@ -69,7 +69,9 @@ class Tally:
         self._relaxation, self._flow = relaxation, flow
         network = network_of(relaxation.problem)
         self._capacities = capacities = network.capacities()
-        if not flow.lengths.shape == flow.gains.shape == capacities.shape or not flow.unit > 0:
+        fits = flow.lengths.shape == flow.gains.shape == capacities.shape
+        is_positive = bool(np.all((flow.gains > 0) & (flow.gains < np.inf)))
+        if not (fits and is_positive and 0 < flow.unit < np.inf):
             raise ValueError("the flow does not fit the graph")
         with np.errstate(all="ignore"):  # The kernel refuses what is not finite.
             self._gains = np.clip(flow.gains / capacities * flow.unit, 1e-30, 1e29).astype(

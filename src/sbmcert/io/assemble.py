@@ -15,6 +15,7 @@ from sbmcert.core.errors import InputError
 from sbmcert.core.graph import Arcs, Graph
 from sbmcert.io.ids import Ids
 from sbmcert.io.limits import MAX_WEIGHT, check_size
+from sbmcert.io.numbers import ALWAYS_EXACT, stands_for_two
 from sbmcert.io.options import ReadOptions, is_format_1, keeps_loops
 from sbmcert.io.text import counted, shown
 
@@ -37,7 +38,7 @@ class Edges:
     oriented: bool = True
     """False if the input has no first and second end, so that --directed makes two arcs of each."""
     has_rounded_sums: bool = False
-    """Whether merging any of them has lost digits so far."""
+    """Whether reading or merging any of them has lost digits so far."""
 
     @classmethod
     def of(cls, graph: Graph, name: str = "the graph") -> Edges:
@@ -167,7 +168,7 @@ class Edges:
         graph = Graph(core, self.ids)
         if report.loops:
             graph.loops = edges.loops(duplicates, options)
-        core.has_rounded_sums = edges.has_rounded_sums
+        core.has_rounded_sums = edges.has_rounded_sums and not is_format_1(options)
         if directed:
             graph.arcs = (edges.where(np.not_equal) if report.loops else edges).joined()
         if all_count and duplicates == "sum":
@@ -215,6 +216,9 @@ class Edges:
                     f"{self.place(block, row)}: the weight between {pair} is {fault}; "
                     "mend it, or give --unweighted"
                 )
+            if max(greatest, -least) >= ALWAYS_EXACT:
+                large = values[np.abs(values) >= ALWAYS_EXACT].tolist()
+                self.has_rounded_sums |= any(map(stands_for_two, large))
         return weighted
 
     def _conflict(self, i: int, j: int) -> InputError:

@@ -46,14 +46,21 @@ def may_be_rounded(weights: Floats, options: ReadOptions) -> bool:
     return bool(large) and not (options.get("unweighted") or is_format_1(options))
 
 
+def stands_for_two(weight: float) -> bool:
+    """5.32483998629495e16 is written as 53248399862949504, its double, since that is shorter."""
+    short = f"{weight:.15g}"
+    return float(short) == weight != Decimal(short) and len(f"{weight:.0f}") <= len(repr(weight))
+
+
 def first_rounded(values: Iterable[object]) -> tuple[int, str] | None:
     """The position of the first whole number, or text of one, that no double stands for, and a
     message. A double with at most 15 significant digits stands for that decimal, as 1e23 does."""
     for position, value in enumerate(values):
         if not isinstance(value, float) and (match := _LONG_INTEGER.fullmatch(str(value))):
             whole = int(match[1])
-            short = f"{float(whole):.15g}"
-            if whole != (Decimal(short) if float(short) == float(whole) else float(whole)):
+            short = f"{(double := float(whole)):.15g}"
+            meant = Decimal(short) if float(short) == double else double
+            if whole != meant and not (whole == double and stands_for_two(double)):
                 return position, (
                     f"the weight {str(value).strip()} has more digits than a double holds; "
                     f"round it, as to {short} in size, or give --unweighted"

@@ -84,6 +84,11 @@ def _refuse_endings(path: PathName, endings: Container[str]) -> None:
         )
 
 
+def check_label_ending(path: PathName | None) -> None:
+    if path is not None:
+        _refuse_endings(path, (".npy", ".npz", ".parquet"))
+
+
 def _write_parts(path: PathName, partition: Partition, inputs: Iterable[object]) -> None:
     """The labels if they can be METIS's part numbers, and otherwise the clusters' own numbers."""
     labels = partition.label_array()
@@ -104,7 +109,7 @@ def write_labels(
     With `one_column`, write a part number on each line, as METIS and KaHIP do. That is the default
     for names such as `x.part` and `x.part.4`, where the ids and labels allow it.
     """
-    _refuse_endings(path, (".npy", ".npz", ".parquet"))
+    check_label_ending(path)
     graph = partition.graph
     if one_column or (one_column is None and _PARTITION_FILE.search(os.fspath(path))):
         if range_start(ids_of(graph)) is not None and not partition.outliers:
