@@ -11,6 +11,7 @@ from sbmcert.core.errors import InputError
 from sbmcert.core.partition import Partition
 from sbmcert.heuristics.spectral import spectral_guess
 from sbmcert.models import build_model
+from sbmcert.search.incumbent import Incumbent
 
 PLANTED = [
     ("bisection", {"a": 9, "b": 1}),
@@ -196,5 +197,7 @@ def test_the_partition_goes_on_improving_while_the_bound_is_worked_on(monkeypatc
     first = sbmcert.ml.local_swap(graph, model="modularity")
     monkeypatch.setattr("sbmcert.search.node.round_vectors", lambda *_: first.partition)
     monkeypatch.setattr("sbmcert.search.incumbent.Incumbent.search", lambda *_, **__: False)
+    # To end at the refutation.
+    monkeypatch.setattr(Incumbent, "decided", Incumbent.refuted)
     result = sbmcert.certify(graph, first.labels, model="modularity", time_limit=60)
     assert (result.verdict, result.method) == ("suboptimal", "cuts")

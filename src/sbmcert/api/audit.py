@@ -11,6 +11,7 @@ from sbmcert.core.errors import InputError
 from sbmcert.core.partition import Partition
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver
+from sbmcert.io.writing import check_label_ending
 from sbmcert.models import Model, build_model
 from sbmcert.results.audit import Audit
 from sbmcert.search.audit import SplitSearch
@@ -40,6 +41,7 @@ def audit(
     """
     if labels is None:
         raise InputError("audit needs labels; recover finds a partition")
+    check_label_ending(save_better)
     with Call("audit", options, graph, labels, [output, save_better]) as call:
         given, effort = call.given, call.effort
         assert given is not None

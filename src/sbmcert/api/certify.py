@@ -8,6 +8,7 @@ from sbmcert.api.inputs import Options
 from sbmcert.core.errors import InputError
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver
+from sbmcert.io.writing import check_label_ending
 from sbmcert.results.result import Result
 from sbmcert.search.ladder import climb
 
@@ -31,6 +32,7 @@ def certify(
     """
     if labels is None:
         raise InputError("certify needs labels; recover finds a partition")
+    check_label_ending(save_better)
     with Call("certify", options, graph, labels, [save_better, save_certificate]) as call:
         model, given = call.start()
         result = Result.of(model, climb(model.problem, given, call.effort, model=model))

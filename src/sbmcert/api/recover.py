@@ -7,6 +7,7 @@ from sbmcert.api.call import Call
 from sbmcert.api.inputs import Options
 from sbmcert.io import write_labels
 from sbmcert.io.files import PathName, deliver
+from sbmcert.io.writing import check_label_ending
 from sbmcert.results.result import Result
 from sbmcert.search.ladder import climb
 
@@ -31,6 +32,7 @@ def recover(
         save_certificate: where to write the proof, for `verify`.
         **options: those of the command line, such as `sizes`, `clusters`, `model` and `time_limit`.
     """
+    check_label_ending(output)
     with Call("recover", options, graph, outputs=[output, save_certificate]) as call:
         model, start = call.start(_FOR_THE_START)
         result = Result.of(model, climb(model.problem, start, call.effort, model=model, adopt=True))

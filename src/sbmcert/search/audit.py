@@ -183,7 +183,7 @@ class SplitSearch:
         relaxation = self._clusters.in_two(cluster, self._effort.seed)
         problem, effort = relaxation.problem, self._quiet(seconds)
         whole = Partition(problem.graph, np.zeros(problem.graph.n, np.int32))
-        incumbent = Incumbent(relaxation, whole, effort, adopt=False)
+        incumbent = Incumbent(relaxation, whole, effort, adopt=False, until_refuted=True)
         if self._at_one is not None:
             incumbent.offer(self._sparsest(cluster, problem.graph, seconds / 2))
         if incumbent.refuted:

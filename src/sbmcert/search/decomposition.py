@@ -105,11 +105,7 @@ def _solve_parts(whole: Incumbent, part: Indices, climb: Climb, *, starts_small:
     for relaxation, own in zip(split(whole.relaxation, part), vertices, strict=True):
         graph, tolerance = relaxation.problem.graph, whole.tolerance * len(own) / len(part)
         start = Partition.canonical(graph, whole.best.codes[own])
-        parts.append(
-            Incumbent(
-                relaxation, start, effort, adopt=whole.adopt, tolerance=tolerance, whole=whole
-            )
-        )
+        parts.append(whole.for_part(relaxation, start, tolerance))
         parts[-1].accept(termwise_bound(relaxation))
     _gather(whole, parts, vertices)
     edges_left = sum(each.problem.graph.m for each in parts)

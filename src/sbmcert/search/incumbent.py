@@ -16,7 +16,8 @@ _NOTHING_PROVED = verdict.Conclusion(False, False, math.inf)
 
 
 class Incumbent:
-    """With `adopt`, a better partition takes the place of the given one instead of refuting it."""
+    """With `adopt`, a better partition takes the place of the given one instead of refuting it.
+    With `until_refuted`, a refutation ends the work, as a proof does."""
 
     def __init__(
         self,
@@ -25,11 +26,12 @@ class Incumbent:
         effort: Effort,
         *,
         adopt: bool,
+        until_refuted: bool = False,
         tolerance: float | None = None,
         whole: Incumbent | None = None,
     ) -> None:
         self.relaxation, self.problem = relaxation, relaxation.problem
-        self.effort, self.adopt = effort, adopt
+        self.effort, self.adopt, self.until_refuted = effort, adopt, until_refuted
         self.tolerance = self.problem.tolerance if tolerance is None else tolerance
         self.whole = whole
         """If this problem is a part of another, the incumbent of that."""
@@ -54,7 +56,18 @@ class Incumbent:
 
     @property
     def decided(self) -> bool:
-        return self.conclusion.optimal or self.refuted
+        return self.conclusion.optimal or (self.until_refuted and self.refuted)
+
+    def for_part(self, relaxation: Relaxation, start: Partition, tolerance: float) -> Incumbent:
+        return Incumbent(
+            relaxation,
+            start,
+            self.effort,
+            adopt=not self.until_refuted,
+            until_refuted=self.until_refuted,
+            tolerance=tolerance,
+            whole=self,
+        )
 
     def offer(self, candidate: Partition) -> bool:
         """Keep a competitor if it is better, in exact arithmetic, and say whether it was."""

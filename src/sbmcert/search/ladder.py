@@ -1,4 +1,4 @@
-"""The rungs, from the cheapest proof to the dearest, and the climb that stops at a verdict."""
+"""The rungs, from the cheapest proof to the dearest, and the climb that stops at a proof."""
 
 import math
 from collections.abc import Iterator
@@ -141,7 +141,8 @@ class _Ladder:
             incumbent.attempts = incumbent.attempts if incumbent.refuted else {}
             duals = self.closed_forms("paper", "dual")
         if incumbent.tie is None and self._effort.remaining:
-            self.try_closed_forms(islice(duals, 2 if incumbent.refuted else None))
+            is_last = incumbent.until_refuted or self._effort.rung == "dual"
+            self.try_closed_forms(islice(duals, 2 if incumbent.refuted and is_last else None))
 
     def _search(self, restarts: int) -> bool:
         """It would only repeat that of the whole in most of a small graph, or with no restarts."""

@@ -63,14 +63,8 @@ def solve_rewritten(
     whole: Incumbent, steps: list[Step], climb: Callable[[Incumbent], None]
 ) -> None:
     *_, relaxation, start = steps[-1]
-    rest = Incumbent(
-        relaxation,
-        start,
-        whole.effort,
-        adopt=whole.adopt,
-        tolerance=whole.tolerance,
-        whole=whole.whole,
-    )
+    rest = whole.for_part(relaxation, start, whole.tolerance)
+    rest.whole = whole.whole  # It stands for all of its problem, and is not shown as a part.
     rest.accept(termwise_bound(relaxation))
     _gather(whole, rest, steps)
     try:
