@@ -37,7 +37,7 @@ Border::Border(const Graph& graph, Labelling& labels, Label parts)
 void Border::build(Vertex i) {
   Link* row = &links_[rows_[i].first = links_used_];
   const int64_t degree = graph_.offsets[i + 1] - graph_.offsets[i];
-  links_used_ += std::min(degree + 1, std::ssize(slot_));
+  links_used_ += std::min<int64_t>(degree + 1, std::ssize(slot_));
   Vertex count = 1;
   row[0] = {labels_[i], 0, 0};
   slot_[labels_[i]] = 0;

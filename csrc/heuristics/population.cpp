@@ -7,6 +7,8 @@
 namespace sbmcert {
 namespace {
 
+constexpr auto kIsBred = [](const auto& child) { return child.has_value(); };
+
 constexpr int64_t kLeastRound = 4, kMostMembers = 32;
 // The members of the largest population hold about this many labels between them.
 constexpr int64_t kMostLabels = 20'000'000;
@@ -31,9 +33,7 @@ Population::Population(const Objective& objective, Labelling start, uint64_t see
   round_.resize(kLeastRound);
 }
 
-int64_t Population::children() const {
-  return judged_ + std::ranges::count(round_, true, &std::optional<Member>::has_value);
-}
+int64_t Population::children() const { return judged_ + std::ranges::count_if(round_, kIsBred); }
 
 Population::Member Population::assess(Labelling labels) const {
   const Graph& graph = *objective_.graph;
@@ -141,7 +141,7 @@ void Population::advance(const Deadline& deadline, int64_t children) {
         if (child && child->score.beats(best_.score)) best_ = *child;
       }
     }
-    if (std::ranges::all_of(round_, &std::optional<Member>::has_value)) end_round();
+    if (std::ranges::all_of(round_, kIsBred)) end_round();
   }
 }
 
