@@ -150,13 +150,17 @@ void Operator::measure() {
 
 Operator::Moments Operator::coefficients(const Moments& partial, bool lift) const {
   const size_t count = moment_count();
-  Moments total(count), lost(count), result(count);
+  // With thousands of clusters, each of these takes hundreds of megabytes.
+  const auto zeros = [count] { return poll_interrupt(), Moments(count); };
+  Moments total = zeros(), lost = zeros(), result = zeros();
+  poll_interrupt();
   vectorized([&] {
     for (size_t at = 0; at < partial.size(); at += count) {
       for (size_t t = 0; t < count; ++t) lost[t] += add_exactly(total[t], partial[at + t]);
     }
     for (size_t t = 0; t < count; ++t) total[t] += lost[t];
   });
+  poll_interrupt();
   for (size_t t = 0; t < outers_.size(); ++t) result[t] = total[t] * outers_[t].coefficient;
   const auto place = [&](int64_t k, int64_t column) {
     return outers_.size() + k * (1 + block_width_) + column;
